@@ -1,0 +1,17 @@
+import { DuckDBInstance } from "@duckdb/node-api";
+
+export function sqlString(text: string): string {
+  return `'${text.replaceAll("'", "''")}'`;
+}
+
+/** Opens a database, runs the statements and closes it. Returns the last statement's rows. */
+export async function runSql(database: string, sql: string): Promise<Record<string, unknown>[]> {
+  const instance = await DuckDBInstance.create(database);
+  const connection = await instance.connect();
+  try {
+    return (await connection.runAndReadAll(sql)).getRowObjectsJson();
+  } finally {
+    connection.closeSync();
+    instance.closeSync();
+  }
+}
