@@ -5,11 +5,13 @@ export function sqlString(text: string): string {
 }
 
 /** Opens a database, runs the statements and closes it. Returns the last statement's rows. */
-export async function runSql(database: string, sql: string): Promise<Record<string, unknown>[]> {
+export async function runSql(database: string, ...statements: string[]): Promise<Record<string, unknown>[]> {
   const instance = await DuckDBInstance.create(database);
   const connection = await instance.connect();
   try {
-    return (await connection.runAndReadAll(sql)).getRowObjectsJson();
+    let rows: Record<string, unknown>[] = [];
+    for (const sql of statements) rows = (await connection.runAndReadAll(sql)).getRowObjectsJson();
+    return rows;
   } finally {
     connection.closeSync();
     instance.closeSync();

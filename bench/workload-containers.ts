@@ -95,8 +95,8 @@ async function writeParquet(lines: Lines, file: string): Promise<void> {
     // One thread and short row groups keep the order of the rows without buffering them.
     await runSql(
       ":memory:",
-      `SET threads = 1;
-       COPY (SELECT ${renamed} FROM read_json(${sqlString(staged)}, format = 'newline_delimited', columns = {${types}}))
+      "SET threads = 1",
+      `COPY (SELECT ${renamed} FROM read_json(${sqlString(staged)}, format = 'newline_delimited', columns = {${types}}))
        TO ${sqlString(file)} (FORMAT parquet, ROW_GROUP_SIZE 4096)`,
     );
   } finally {
