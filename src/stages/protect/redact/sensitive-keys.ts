@@ -1,0 +1,57 @@
+// Decides from a key's name, in any spelling, whether its value is to be masked.
+
+export type KeyKind = "secret" | "identity" | "phone";
+
+/** Every sensitive key holds one of these. */
+export const KEY_STEM =
+  /pass|pwd|secret|token|key|auth|cookie|credential|jwt|cv[vc]|ssn|sessid|(?:user|session)[ _.-]?id|phone|mobile/i;
+
+const SECRET_NOUN =
+  "(?:pass_?(?:word|wd|phrase|code)|secret|credential|cookie|authorization|" +
+  "(?:api|access|private|secret|signing|encryption|master|license|subscription|account|auth|ssh|hmac|app|client)_?key|" +
+  "(?:access|refresh|auth|api|bearer|oauth|security)_?token)s?";
+
+// These read the name in lower case with separators and trailing digits removed.
+const IDENTITY = /(?:user|session)ids?$/;
+const PHONE = /^(?!.*(?:micro|head|smart|i)phone$).*(?:phone|^mobile|(?:phone|mobile)(?:numbers?|num|no))$/;
+const ENDS_IN_SECRET = new RegExp(
+  `(?:${SECRET_NOUN}|pwd|jwt|sessid|accesskeyid|(?:^|db|smtp|mail|user|admin|root|redis|mysql|pg|ftp|ssh|proxy)pass|(?:^|basic|proxy|x)auth)$`,
+);
+// Paging cursors and the units that models count in.
+const HARMLESS_TOKEN =
+  /(?:page|paging|pagination|next|prev|previous|continuation|cursor|sync|cancel|cancellation|idempotency|max|min|per|first|last|input|output|prompt|completion|total|num|stop|eos|bos|pad|unk|sep|cls|mask)token$/;
+
+// These read the name in snake case.
+const ENDS_IN_SHORT_SECRET = /(?:^|_)(?:cvv|cvc|ssn)\d?$|_auth$/;
+const HOLDS_SECRET_NOUN = new RegExp(`${SECRET_NOUN}_|(?:^|_)token_(?:value|string|prod|dev|test|staging)$`);
+const DESCRIBES_SECRET =
+  /_(?:ids?|names?|type|kind|count|len|length|size|env|var|file|path|dir|url|uri|endpoint|arn|ref|source|provider|method|mode|policy|status|state|required|enabled|error|failed|denied|exception|message|at|time|date|ttl|expiry|expires|in|version|scopes?|reset|field|label|tokens|usage|limit|manager|banner|consent)$/;
+
+/** Only the end of a name decides, and an object key can be a whole document. */
+const LONGEST_NAME = 128;
+
+export function classifyKey(key: string): KeyKind | undefined {
+  const name = key.slice(-LONGEST_NAME);
+  if (!KEY_STEM.test(name)) return undefined;
+  const squashed = name.toLowerCase().replace(/[^a-z0-9]+|\d{1,4}$/g, "");
+  if (IDENTITY.test(squashed)) return "identity";
+  if (ENDS_IN_SECRET.test(squashed)) return "secret";
+  if (squashed.endsWith("token")) return HARMLESS_TOKEN.test(squashed) ? undefined : "secret";
+  if (PHONE.test(squashed)) return "phone";
+  const snake = name
+    .replace(/([a-z0-9])([A-Z])/g, "$1_$2")
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, "_");
+  if (ENDS_IN_SHORT_SECRET.test(snake)) return "secret";
+  return HOLDS_SECRET_NOUN.test(snake) && !DESCRIBES_SECRET.test(snake) ? "secret" : undefined;
+}
+
+/** In a list of two, a header name is a key. Other names are not: `["password", "email"]` lists fields. */
+export function isHeaderName(name: string): boolean {
+  return /^(?:authorization|cookie|[a-z]{1,32}-[a-z-]{1,64})$/i.test(name);
+}
+
+/** Under a key such as `phone` or `mobile`, tells a number from "Pixel 9". */
+export function isPhoneValue(value: string): boolean {
+  return /^[+(]{0,2}\d[\d ().-]{5,22}\d$/.test(value);
+}
