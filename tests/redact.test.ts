@@ -41,6 +41,7 @@ describe("redact", () => {
     ["/users/ann%40example.com/x", "/users/[EMAIL]/x"],
     ["+14155550132, +49 (0)30 901820, +91-98765-43210", "[PHONE], [PHONE], [PHONE]"],
     [raw`415-555-0132\n1-800-555-0199 or 415.555.0132`, raw`[PHONE]\n[PHONE] or [PHONE]`],
+    ["415\u2011555\u20110132, +33\u202f6\u202f12\u202f34\u202f56\u202f78", "[PHONE], [PHONE]"],
     ["020 7946 0958 or 06 12 34 56 78", "[PHONE] or [PHONE]"],
     ['{"phone":4155550132,"mobile":"Pixel 9"}', '{"phone":"[PHONE]","mobile":"Pixel 9"}'],
     ["card_4111111111111111, 3782 822463 10005", "card_[CARD], [CARD]"],
@@ -120,6 +121,18 @@ describe("redact", () => {
     const text = JSON.stringify({ [key]: "x1" });
     expect(redactor.redact(text)).toBe(text);
     expect(redactor.redactValue(JSON.parse(text))).toEqual(JSON.parse(text));
+  });
+
+  const vendorPrefixes = `sk- sk-svcacct- pk-lf- GOCSPX- 1//0 ya29. ASIA ABSK bedrock-api-key- gho_ ghs_ github_pat_ glpat-
+    xoxp- xoxe.xoxb- xapp- hooks.slack.com/services/ rk_test_ whsec_ api_org_ lsv2_pt_ gsk_ npm_`;
+  it.each(vendorPrefixes.split(/\s+/))("masks a token that starts with %s", (prefix) => {
+    expect(redactor.redact(`a ${prefix}${noise(50, 48).toUpperCase()} b`)).toBe("a [API_KEY] b");
+  });
+
+  it("finds a secret at any offset of a long text", () => {
+    for (let offset = 4080; offset < 4100; offset++) {
+      expect(redactor.redact(`${" ".repeat(offset)}password=x`).trim()).toBe("password=[SECRET]");
+    }
   });
 
   it("reports each masked value once", () => {

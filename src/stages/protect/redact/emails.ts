@@ -2,7 +2,7 @@
 
 import { type Detector, matchAt, skip } from "./masks.js";
 
-const AT_SIGN = /[@＠]|%40/g;
+const AT_SIGN = /@|%40/g;
 
 // These scripts put no space between an address and the sentence around it.
 const UNSPACED = String.raw`[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}]`;
@@ -13,7 +13,7 @@ const DOMAIN = /(?:[\p{L}\p{N}\p{M}_-]{1,255}\.){1,32}(?:xn--[a-z0-9-]{2,59}|[A-
 const RETINA_IMAGE = /\dx\.(?:png|jpe?g|gif|webp|svg|avif)/y;
 
 export const emails: Detector = {
-  trigger: /[@＠]|%40/,
+  triggers: ["@", "%40"],
   find(text, masks) {
     // In `postgres://user:password@host` the part before the `@` is masked already, and the host stays.
     const maskEnds = new Set(masks.map((mask) => (mask.kind === "secret" ? mask.end : -1)));

@@ -3,7 +3,7 @@
 
 import type { Mask } from "./masks.js";
 
-export const ESCAPE_TRIGGER = /\\[u/]/;
+export const ESCAPE_TRIGGERS: readonly string[] = ["\\u", "\\/"];
 
 // The lookbehind tries each run of backslashes once, which keeps the search linear.
 export const CHARACTER_ESCAPES = /(?<!\\)(\\+)(u(?!005[cC])[0-9a-fA-F]{4}|\/)/g;

@@ -4,7 +4,7 @@
 //   <password>x</password>    {"name": "api_key", "value": "x"}    ["x-api-key", "x"]    my password is x1
 
 import { type Detector, type Mask, matchAt, skip } from "./masks.js";
-import { classifyKey, isHeaderName, isPhoneValue, KEY_STEM, type KeyKind } from "./sensitive-keys.js";
+import { classifyKey, isHeaderName, KEY_STEM, KEY_STEMS, type KeyKind } from "./sensitive-keys.js";
 import {
   bareValueEnd,
   containerEnd,
@@ -29,8 +29,9 @@ const SPACE = String.raw`(?:\s|\\{1,128}[nrt]){0,64}`;
 const STEM = new RegExp(KEY_STEM.source, "gi");
 const NAME_TAIL = /(?:[\w-]|\.(?=\w)){0,64}/y;
 const NAME_HEAD = /(?<=((?:\b(?:api|access|secret|private|client) )?[\w.-]{0,64}))/iy;
+const MAY_PRECEDE_VALUE = /[ \t]{0,64}[:=：]|\\{0,255}["'`]|[\]*>]| is|(?<=--[\w.-]{1,64}) /y;
 const ASSIGNMENT = new RegExp(
-  String.raw`(${QUOTE})?(?:\]|\*\*)?[ \t]{0,64}(: ?(?:str|string) ?=|=>|:=|={1,3}|:(?![:/]{2}|:)|：)(?:\*\* )?[ \t]*`,
+  String.raw`(${QUOTE})?(?:["\]]|\*\*)?[ \t]{0,64}(: ?(?:str|string) ?=|=>|:=|={1,3}|:(?![:/]{2}|:)|：)(?:\*\* )?[ \t]*`,
   "y",
 );
 const VALUE_FIELD = new RegExp(`(${QUOTE}),${SPACE}${QUOTE}[Vv]alue${QUOTE} ?:`, "y");
@@ -50,16 +51,18 @@ const NOTHING_TO_HIDE = /(?:null|none|nil|undefined|true|false|str|string|\[\]|\
 
 const SPANS_WORDS = /authorization|cookie|pass_?(?:word|wd|phrase)/i;
 // These are also ordinary words: "auth:login", "Invalid token: expired", "pass: 12".
-const AMBIGUOUS_KEY = /^(?:auth|token|pass|key)$/i;
+const AMBIGUOUS_KEY = /^(?:auth|token|pass)$/i;
 const PLAIN_WORD = /(?:[A-Z]?[a-z]{1,14}(?:_[a-z]{1,14}){0,3}|\d{1,3})(?=[.,;:)]?(?:$|[\s"'\\]))/y;
 
 export function keyedValues(maskPhones: boolean): Detector {
   return {
-    trigger: KEY_STEM,
+    triggers: KEY_STEMS,
     find(text, masks) {
       let index = 0;
       for (let stem = matchAt(STEM, text, index); stem; stem = matchAt(STEM, text, index)) {
         index = skip(NAME_TAIL, text, STEM.lastIndex);
+        // Most stems are words in a sentence, and looking for a separator is cheaper than classifying them.
+        if (skip(MAY_PRECEDE_VALUE, text, index) === index) continue;
         const key = sensitiveKeyAt(text, stem.index, index);
         if (!key || (key.kind === "phone" && !maskPhones)) continue;
         const mask = key.kind === "phone" ? phoneAfter(text, key) : valueAfter(text, key);
@@ -75,26 +78,17 @@ function sensitiveKeyAt(text: string, stemStart: number, end: number): Key | und
   let start = stemStart - (matchAt(NAME_HEAD, text, stemStart)?.[1]?.length ?? 0);
   if (start < stemStart && text[start - 1] === "\\") start++;
   const name = text.slice(start, end);
-  // Most stems are words in a sentence, and looking for a separator is cheaper than classifying them.
-  if (
-    text[end] === " " &&
-    !name.startsWith("--") &&
-    !matchAt(ASSIGNMENT, text, end) &&
-    !matchAt(PROSE_GAP, text, end)
-  ) {
-    return undefined;
-  }
   const kind = classifyKey(name);
   return kind && { name, kind, start, end };
 }
 
-const SHORT_VALUE = new RegExp(String.raw`(${QUOTE})?([+(]{0,2}\d[\d ().-]{5,22}\d)(?![\w:])`, "y");
+const PHONE_VALUE = new RegExp(String.raw`(${QUOTE})?([+(]{0,2}\d[\d ().-]{5,22}\d)(?![\w:])`, "y");
 
 function phoneAfter(text: string, key: Key): Mask | undefined {
   const assignment = matchAt(ASSIGNMENT, text, key.end);
-  const value = assignment && matchAt(SHORT_VALUE, text, ASSIGNMENT.lastIndex);
-  if (!value?.[2] || !isPhoneValue(value[2])) return undefined;
-  const end = SHORT_VALUE.lastIndex;
+  const value = assignment && matchAt(PHONE_VALUE, text, ASSIGNMENT.lastIndex);
+  if (!value?.[2]) return undefined;
+  const end = PHONE_VALUE.lastIndex;
   return { start: end - value[2].length, end, kind: "phone", quote: value[1] ? undefined : assignment?.[1] };
 }
 

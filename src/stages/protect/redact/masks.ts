@@ -8,8 +8,8 @@ export interface Mask {
 }
 
 export interface Detector {
-  /** Cheap, and matches (ignoring case) in every text where `find` would add a mask. */
-  trigger: RegExp;
+  /** `find` runs only on a text that holds one of these. Case is ignored and any digit stands for all. */
+  triggers: readonly string[];
   find(text: string, masks: Mask[]): void;
 }
 
@@ -42,6 +42,18 @@ export function matchAt(pattern: RegExp, text: string, index: number): RegExpExe
 export function skip(pattern: RegExp, text: string, index: number): number {
   pattern.lastIndex = index;
   return pattern.test(text) ? pattern.lastIndex : index;
+}
+
+/**
+ * The first match of a sticky pattern from `index`, tried only where the global `starts` matches. V8 skips quickly to a
+ * plain prefix, but tries a pattern that opens with a lookbehind at every character.
+ */
+export function nextMatch(starts: RegExp, pattern: RegExp, text: string, index: number): RegExpExecArray | null {
+  for (let start = matchAt(starts, text, index); start; start = matchAt(starts, text, start.index + 1)) {
+    const match = matchAt(pattern, text, start.index);
+    if (match) return match;
+  }
+  return null;
 }
 
 /** Sorts masks and joins those that overlap. The earliest, then the longest, gives the result its kind. */

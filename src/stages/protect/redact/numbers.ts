@@ -1,13 +1,14 @@
 // Phone and card numbers, told apart from the timestamps, prices and ids that fill a trace.
 
-import { type Detector, matchAt, WORD_START } from "./masks.js";
+import { type Detector, matchAt, nextMatch, WORD_START } from "./masks.js";
 
 // Not a piece of a decimal, a version, a UUID or a longer id.
 const NUMBER_START = String.raw`${WORD_START}(?<!\d\.|(?:\d|[0-9a-fA-F]{4})-)`;
 const NUMBER_END = String.raw`(?![A-Za-z0-9]|\.\d|-(?:\d|[0-9a-fA-F]{4}))`;
 
 // Includes the no-break spaces and typographic dashes that models and word processors write.
-const GAP = String.raw`[ .\u00a0\u202f\u2010-\u2013-]`;
+const GAPS = [..." .\u00a0\u202f\u2010\u2011\u2012\u2013-"];
+const GAP = `[${GAPS.join("")}]`;
 const EXTENSION = String.raw`(?:x\d{1,6})?`;
 
 const INTERNATIONAL_PHONE = new RegExp(
@@ -22,15 +23,16 @@ const NATIONAL_FORMATS: readonly string[] = [
   String.raw`(?<![A-Z]{2}-|#)(?:1${GAP})?[2-9]\d\d(?<gap>${GAP})\d{3}\k<gap>\d{4}`, // 415-555-0132
   String.raw`(?<!\d )(?:0[1-9]\d{1,2}[ -]\d{3,4}[ -]\d{4}|0[1-9]\d{3} \d{6})(?! \d{4})`, // 020 7946 0958
   String.raw`\(0\d{1,3}\) ?\d{3,4}[ -]\d{4}`, // (02) 5550 1234
-  String.raw`(?<!\d )0[1-9](?:[ .]\d\d){4}(?! \d\d)`, // 06 12 34 56 78
+  String.raw`(?<!\d )0[1-9](?:(?: \d\d){4}|(?:\.\d\d){4})(?! \d\d)`, // 06 12 34 56 78
 ];
+const NATIONAL_START = /\(\d|\d(?<!\d\d)/g;
 const NATIONAL_PHONE = new RegExp(
-  String.raw`(?=[\d(])(?:${NUMBER_START}|(?=\())(?:${NATIONAL_FORMATS.join("|")})${EXTENSION}${NUMBER_END}`,
-  "g",
+  String.raw`(?:${NUMBER_START}|(?=\())(?:${NATIONAL_FORMATS.join("|")})${EXTENSION}${NUMBER_END}`,
+  "y",
 );
 
 export const internationalPhones: Detector = {
-  trigger: /\+[1-9]|%2B/,
+  triggers: ["+0", "%2B"],
   find(text, masks) {
     for (let match = matchAt(INTERNATIONAL_PHONE, text, 0); match; match = INTERNATIONAL_PHONE.exec(text)) {
       if (SIGNED_NUMBER.test(match[0])) continue;
@@ -40,10 +42,12 @@ export const internationalPhones: Detector = {
 };
 
 export const nationalPhones: Detector = {
-  trigger: new RegExp(String.raw`\d\d${GAP}\d\d(?:\d\d|[ .]\d\d[ .]\d\d)`),
+  triggers: [...GAPS.map((gap) => `000${gap}0000`), "0 00 00 00 00", "0.00.00.00.00"],
   find(text, masks) {
-    for (let match = matchAt(NATIONAL_PHONE, text, 0); match; match = NATIONAL_PHONE.exec(text)) {
+    let match = nextMatch(NATIONAL_START, NATIONAL_PHONE, text, 0);
+    while (match) {
       masks.push({ start: match.index, end: NATIONAL_PHONE.lastIndex, kind: "phone" });
+      match = nextMatch(NATIONAL_START, NATIONAL_PHONE, text, NATIONAL_PHONE.lastIndex);
     }
   },
 };
@@ -59,19 +63,21 @@ const ISSUERS: readonly RegExp[] = [
 
 // The last group is the tail of a 19-digit number, or else the security code of a 16-digit one.
 const CARD = new RegExp(
-  String.raw`(?=[2-6]\d{3})${NUMBER_START}(\d{13,19}|\d{4}${GAP}(?:\d{6}${GAP}\d{4,5}|\d{4}${GAP}\d{4}${GAP}\d{1,4}))(${GAP}\d{3})?${NUMBER_END}`,
-  "g",
+  String.raw`${NUMBER_START}(\d{13,19}|\d{4}${GAP}(?:\d{6}${GAP}\d{4,5}|\d{4}${GAP}\d{4}${GAP}\d{1,4}))(${GAP}\d{3})?${NUMBER_END}`,
+  "y",
 );
+const CARD_START = /[2-6](?<!\d\d)\d\d\d/g;
 
 export const cards: Detector = {
-  trigger: new RegExp(String.raw`\d\d\d\d(?:\d{9}|${GAP}\d{4})`),
+  triggers: [...GAPS.map((gap) => `0000${gap}0000`), "0".repeat(13)],
   find(text, masks) {
-    for (let match = matchAt(CARD, text, 0); match; match = CARD.exec(text)) {
+    let match = nextMatch(CARD_START, CARD, text, 0);
+    while (match) {
       const [whole, head = "", tail = ""] = match;
       const card = isCard(whole) ? whole : tail.startsWith(" ") && isCard(head) ? head : "";
       if (card) masks.push({ start: match.index, end: match.index + card.length, kind: "card" });
       // A card may begin at the second group of a failed candidate, as in "2024 4111 …".
-      CARD.lastIndex = match.index + (card.length || 4);
+      match = nextMatch(CARD_START, CARD, text, match.index + (card.length || 4));
     }
   },
 };

@@ -134,6 +134,7 @@ export class Redactor {
         copied = end;
         onRedaction?.(kind);
       }
+      if (masks.every((mask) => fillsString(window, mask))) return redacted + head.slice(copied);
       const beyondCut = window.slice(Math.max(copied, head.length));
       head = redacted + head.slice(copied);
       whole = head + beyondCut;
@@ -161,6 +162,11 @@ export class Redactor {
     }
     return null;
   }
+}
+
+/** A mask from quote to quote has no neighbour to expose, so it needs no second pass. */
+function fillsString(text: string, { start, end }: Mask): boolean {
+  return text[start - 1] === '"' && (text[end] === '"' || text.startsWith('\\"', end));
 }
 
 function windowAround(text: string, cut: number, literals: readonly string[]): string {

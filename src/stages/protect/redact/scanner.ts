@@ -1,12 +1,13 @@
-// Runs the built-in detectors over a text. One search for all their triggers clears most texts.
+// Runs the built-in detectors over a text. One search for all their triggers tells which need to run: mostly none.
 
 import { emails } from "./emails.js";
-import { CHARACTER_ESCAPES, ESCAPE_TRIGGER, findInDecoded } from "./escapes.js";
+import { CHARACTER_ESCAPES, ESCAPE_TRIGGERS, findInDecoded } from "./escapes.js";
 import { keyedValues } from "./keyed-values.js";
 import { findLiterals } from "./literals.js";
 import type { Detector, Mask } from "./masks.js";
 import { cards, internationalPhones, nationalPhones } from "./numbers.js";
 import { bearerTokens, jwts, privateKeys, userPasswordPairs, vendorTokens } from "./tokens.js";
+import { TriggerSearch } from "./triggers.js";
 import { schemelessQueries, urls } from "./urls.js";
 
 export interface BuiltInRules {
@@ -19,7 +20,7 @@ export interface BuiltInRules {
 
 export class Scanner {
   readonly #detectors: readonly Detector[];
-  readonly #anyTrigger: RegExp;
+  readonly #triggers: TriggerSearch;
 
   constructor(rules: BuiltInRules) {
     // Where two detectors mask the same stretch the earlier one names it. Emails must come after URLs.
@@ -37,24 +38,22 @@ export class Scanner {
       rules.phone_numbers && internationalPhones,
       rules.phone_numbers && nationalPhones,
     ].filter((detector) => detector !== false);
-    const triggers = [ESCAPE_TRIGGER, ...this.#detectors.map((detector) => detector.trigger)];
-    this.#anyTrigger = new RegExp(triggers.map((trigger) => trigger.source).join("|"), "i");
+    this.#triggers = new TriggerSearch([...this.#detectors.map(({ triggers }) => triggers), ESCAPE_TRIGGERS]);
   }
 
   scan(text: string, literals: readonly string[]): Mask[] {
-    if (!this.#anyTrigger.test(text)) {
-      const masks: Mask[] = [];
-      findLiterals(text, literals, masks);
-      return masks;
-    }
-    if (!ESCAPE_TRIGGER.test(text)) return this.#detect(text, literals);
-    return findInDecoded(text, CHARACTER_ESCAPES, (decoded) => this.#detect(decoded, literals));
+    const triggered = this.#triggers.groupsIn(text);
+    const hasEscapes = triggered >> this.#detectors.length !== 0;
+    if (!hasEscapes) return this.#detect(text, triggered, literals);
+    return findInDecoded(text, CHARACTER_ESCAPES, (decoded) =>
+      this.#detect(decoded, this.#triggers.groupsIn(decoded), literals),
+    );
   }
 
-  #detect(text: string, literals: readonly string[]): Mask[] {
+  #detect(text: string, triggered: number, literals: readonly string[]): Mask[] {
     const masks: Mask[] = [];
-    for (const detector of this.#detectors) {
-      if (detector.trigger.test(text)) detector.find(text, masks);
+    for (let index = 0; triggered >> index !== 0; index++) {
+      if ((triggered >> index) & 1) this.#detectors[index]?.find(text, masks);
     }
     findLiterals(text, literals, masks);
     return masks;

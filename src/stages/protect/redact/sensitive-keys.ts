@@ -3,8 +3,11 @@
 export type KeyKind = "secret" | "identity" | "phone";
 
 /** Every sensitive key holds one of these. */
-export const KEY_STEM =
-  /pass|pwd|secret|token|key|auth|cookie|credential|jwt|cv[vc]|ssn|sessid|(?:user|session)[ _.-]?id|phone|mobile/i;
+export const KEY_STEMS: readonly string[] = [
+  ..."pass pwd secret token key auth cookie credential jwt cvv cvc ssn sessid phone mobile".split(" "),
+  ...["", " ", "_", ".", "-"].flatMap((gap) => [`user${gap}id`, `session${gap}id`]),
+];
+export const KEY_STEM = new RegExp(KEY_STEMS.join("|").replaceAll(".", "\\."), "i");
 
 const SECRET_NOUN =
   "(?:pass_?(?:word|wd|phrase|code)|secret|credential|cookie|authorization|" +

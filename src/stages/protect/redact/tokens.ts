@@ -3,7 +3,7 @@
 // Open-ended lengths are written `x{20}x*`: V8 keeps a backtracking entry for each character of `x{20,}`, and
 // overflows on a long enough run.
 
-import { type Detector, type Mask, matchAt, WORD_START } from "./masks.js";
+import { type Detector, type Mask, matchAt, nextMatch, WORD_START } from "./masks.js";
 
 const VENDOR_FORMATS: readonly RegExp[] = [
   /(?:sk-(?:proj|svcacct|admin|ant|lf)|pk-lf)-[\w-]{8}[\w-]*/, // OpenAI, Anthropic, Langfuse
@@ -17,24 +17,32 @@ const VENDOR_FORMATS: readonly RegExp[] = [
   /(?:hf_|api_org_)[A-Za-z0-9]{30}[A-Za-z0-9]*/, // Hugging Face
   /lsv2_(?:pt|sk)_\w{20}\w*|(?:gsk|npm)_[A-Za-z0-9]{30}[A-Za-z0-9]*/, // LangSmith, Groq, npm
 ];
-const VENDOR_TOKEN = new RegExp(`${WORD_START}(?:${VENDOR_FORMATS.map((format) => format.source).join("|")})`, "g");
+const VENDOR_TOKEN = new RegExp(`${WORD_START}(?:${VENDOR_FORMATS.map((format) => format.source).join("|")})`, "y");
+
+/** How each format begins. */
+const VENDOR_PREFIXES = `sk- pk-lf AIza GOCSPX 1//0 ya29. AKIA ASIA ABIA ACCA ABSK bedrock-api ghp_ gho_ ghu_ ghs_ ghr_
+  github_pat glpat xox xapp- hooks.slack sk_ rk_ pk_ whsec hf_ api_org lsv2 gsk_ npm_`.split(/\s+/);
+const VENDOR_PREFIX = new RegExp(VENDOR_PREFIXES.join("|").replaceAll(".", "\\."), "g");
 
 export const vendorTokens: Detector = {
-  trigger:
-    /[sp]k-|AIza|GOCSPX|1\/\/0|ya29|A[KSB]IA|ACCA\w{16}|ABSK|k-api|gh[pousr]_|b_pat_|glpat|xox|xapp|s\.slack|[srp]k_|whsec|hf_|api_org|lsv2|npm_/,
+  triggers: VENDOR_PREFIXES,
   find(text, masks) {
-    maskMatches(VENDOR_TOKEN, "api_key", text, masks);
+    let match = nextMatch(VENDOR_PREFIX, VENDOR_TOKEN, text, 0);
+    while (match) {
+      masks.push({ start: match.index, end: VENDOR_TOKEN.lastIndex, kind: "api_key" });
+      match = nextMatch(VENDOR_PREFIX, VENDOR_TOKEN, text, VENDOR_TOKEN.lastIndex);
+    }
   },
 };
 
 // `eyJ` is base64 for `{"`. Three parts make a signed token, five an encrypted one.
-const BASE64_JSON = new RegExp(String.raw`${WORD_START}eyJ[\w-]{8}[\w-]*((?:\.{1,2}[\w-]+){0,4})`, "g");
+const BASE64_JSON = new RegExp(String.raw`eyJ(?<=${WORD_START}eyJ)[\w-]{8}[\w-]*((?:\.{1,2}[\w-]+){0,4})`, "g");
 const USUAL_JWT_HEADER = /^eyJ(?:hbGci|0eXAi|raWQi)/;
 /** A run this long that reaches the end of the text may have its first dot beyond a preview's window. */
 const LONG_HEADER = 1024;
 
 export const jwts: Detector = {
-  trigger: /eyJ/,
+  triggers: ["eyJ"],
   find(text, masks) {
     for (let match = matchAt(BASE64_JSON, text, 0); match; match = BASE64_JSON.exec(text)) {
       const end = BASE64_JSON.lastIndex;
@@ -49,7 +57,7 @@ const PEM_BEGIN = /-{4,5} ?BEGIN [A-Z0-9 ]{0,32}PRIVATE KEY/g;
 const PEM_END = /END [A-Z0-9 ]{0,32}PRIVATE KEY(?: BLOCK)? ?-{4,5}/g;
 
 export const privateKeys: Detector = {
-  trigger: /-- ?BEGIN/,
+  triggers: ["-BEGIN", "- BEGIN"],
   find(text, masks) {
     let begin = matchAt(PEM_BEGIN, text, 0);
     while (begin) {
@@ -67,24 +75,24 @@ const CURL_USER = /(?:-u|--user)[ =]\\{0,15}["']?(?!\d{1,10}:\d)([\w.@-]{1,128}:
 const GO_DSN_USER = /(?<![\w.-])([\w.-]{1,64}:[^\s"':]{1,256})(?=@(?:tcp|unix)\()/g;
 
 export const bearerTokens: Detector = {
-  trigger: /bearer/i,
+  triggers: ["bearer"],
   find(text, masks) {
-    maskMatches(BEARER_TOKEN, "secret", text, masks);
+    maskSecrets(BEARER_TOKEN, text, masks);
   },
 };
 
 export const userPasswordPairs: Detector = {
-  trigger: /-u(?:ser)?[ =]|@(?:tcp|unix)\(/,
+  triggers: ["curl", "@tcp(", "@unix("],
   find(text, masks) {
-    if (text.includes("curl")) maskMatches(CURL_USER, "secret", text, masks);
-    maskMatches(GO_DSN_USER, "secret", text, masks);
+    if (text.includes("curl")) maskSecrets(CURL_USER, text, masks);
+    if (text.includes("@")) maskSecrets(GO_DSN_USER, text, masks);
   },
 };
 
-/** Masks each match, or only its first group if it has one. The group must end the match. */
-function maskMatches(pattern: RegExp, kind: string, text: string, masks: Mask[]): void {
+/** Masks the first group of each match. The group must end the match. */
+function maskSecrets(pattern: RegExp, text: string, masks: Mask[]): void {
   for (let match = matchAt(pattern, text, 0); match; match = pattern.exec(text)) {
     const end = pattern.lastIndex;
-    masks.push({ start: end - (match[1] ?? match[0]).length, end, kind });
+    masks.push({ start: end - (match[1] ?? "").length, end, kind: "secret" });
   }
 }

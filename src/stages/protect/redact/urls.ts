@@ -11,7 +11,7 @@ const AUTHORITY = /[^/?#]*/y;
 const QUERY_START = /\?|#(?=[\w-]{1,64}=)/g;
 
 export const urls: Detector = {
-  trigger: /:\/\//,
+  triggers: ["://"],
   find(text, masks) {
     let end = 0;
     let scheme = text.indexOf("://");
@@ -35,7 +35,7 @@ export const urls: Detector = {
 const QUERY_AFTER_PATH = /\?(?=[\w.%[\]-]{1,64}=)(?<=(?:\/[\w.~%-]{0,256}|\w\.[a-z]{2,12})\?)/g;
 
 export const schemelessQueries: Detector = {
-  trigger: /\?[\w.%[\]-]{1,64}=/,
+  triggers: ["="],
   find(text, masks) {
     let query = matchAt(QUERY_AFTER_PATH, text, 0);
     while (query) {
