@@ -1,0 +1,42 @@
+import type { IngestOptions, IngestSummary } from "../../stages/ingest/ingest.js";
+import { command, flag, type GlobalArguments, inWorkspace, output, warn } from "../context.js";
+
+export const INGEST_OPTIONS = {
+  "skip-invalid": flag("Count bad records and go on, instead of refusing their file"),
+  "keep-bodies": flag("Keep whole payloads, redacted"),
+};
+
+export const PATHS = { type: "string", array: true, describe: "Files or folders; - is standard input" } as const;
+
+/** yargs drops a lone dash from a list of positionals, and leaves what follows `--` out of it. */
+export function pathsOf(args: { paths?: string[]; _: (string | number)[] }): string[] {
+  return [...(args.paths ?? []), ...args._.slice(1).map(String), ...(process.argv.includes("-") ? ["-"] : [])];
+}
+
+export async function printWarnings({ warnings }: IngestSummary): Promise<void> {
+  for (const warning of warnings.slice(0, 10)) await warn(warning);
+  if (warnings.length > 10) await warn(`And ${warnings.length - 10} more; --json lists them all.`);
+}
+
+export async function runIngest(args: GlobalArguments & IngestOptions, paths: string[]): Promise<void> {
+  const { ProgressBar, throughputLine } = await import("../../sinks/terminal/progress.js");
+  const bar = new ProgressBar(process.stderr);
+  const summary = await inWorkspace(args, async (workspace) => {
+    const { ingest } = await import("../../stages/ingest/ingest.js");
+    return ingest(workspace, paths, { ...args, onProgress: bar.update });
+  }).finally(() => bar.clear());
+  await printWarnings(summary);
+  await output(args, summary, (screen) => screen.line(throughputLine(summary)));
+}
+
+export const ingestCommand = command(
+  "ingest [paths..]",
+  "Stream exports into the store",
+  (yargs) =>
+    yargs
+      .positional("paths", PATHS)
+      .options(INGEST_OPTIONS)
+      .check((args) => pathsOf(args).length > 0 || "Name a file or folder, or - for standard input.")
+      .example("$0 ingest exports/ --workers 8", "Read a folder; unchanged files are skipped"),
+  (args) => runIngest(args, pathsOf(args)),
+);

@@ -1,0 +1,66 @@
+import { createRequire } from "node:module";
+import yargs from "yargs";
+import { AgentProfError, errorMessage, systemCode } from "../model/errors.js";
+import { toJson } from "../sinks/json.js";
+import { COMMANDS } from "./commands/index.js";
+import { flag, number, warn } from "./context.js";
+
+const EXIT_FAILURE = 1;
+const EXIT_USER_ERROR = 2;
+
+export async function main(argv: string[]): Promise<void> {
+  // A reader such as `head` may close the pipe early.
+  process.stdout.on("error", (error) => process.exit(systemCode(error) === "EPIPE" ? process.exitCode : EXIT_FAILURE));
+  const { version } = createRequire(import.meta.url)("../../../package.json") as { version: string };
+  try {
+    await yargs(argv)
+      .scriptName("agentprof")
+      .usage("Find what your AI agents wasted, and what to fix first.\n\nUsage: $0 <command> [options]")
+      .locale("en")
+      .parserConfiguration({ "parse-positional-numbers": false })
+      .options({
+        json: flag("Print the result as one JSON document"),
+        workers: number("Worker threads [default: the available cores]"),
+        memory: number("Memory budget in MB [default: 1000 for two workers]"),
+        verbose: flag("Log each step to stderr"),
+      })
+      .group(["json", "workers", "memory", "verbose", "help", "version"], "General options:")
+      .command(COMMANDS)
+      .example("$0 profile export.jsonl --open", "Profile an export and open the report")
+      .demandCommand(1, "Name a command, such as `agentprof profile export.jsonl` or `agentprof demo`.")
+      .recommendCommands()
+      .strict()
+      .version(version)
+      .alias("help", "h")
+      .exitProcess(false)
+      .fail((message, error) => {
+        throw error && error.name !== "YError"
+          ? error
+          : new AgentProfError("usage", `${message}\nSee agentprof --help.`);
+      })
+      .parseAsync();
+  } catch (thrown) {
+    const error = explainFailure(thrown);
+    process.exitCode = error.code === "system" ? EXIT_FAILURE : EXIT_USER_ERROR;
+    await warn(error.message, "error");
+    if (argv.includes("--json"))
+      process.stdout.write(`${toJson({ error: { code: error.code, message: error.message } })}\n`);
+    if (process.env.AGENTPROF_DEBUG) console.error(thrown);
+  }
+}
+
+function explainFailure(error: unknown): AgentProfError {
+  if (error instanceof AgentProfError) return error;
+  const [reason = ""] = errorMessage(error).split("\n", 1);
+  if (/no space left|ENOSPC|file too large|disk quota/i.test(reason)) {
+    return new AgentProfError(
+      "system",
+      "The disk is full. What was stored is safe: free some space, and run the command again to go on.",
+    );
+  }
+  if (/^Out of Memory/.test(reason))
+    return new AgentProfError("system", "The memory budget ran out. What was stored is safe; try a larger --memory.");
+  return systemCode(error)
+    ? new AgentProfError("usage", reason)
+    : new AgentProfError("system", `Unexpected failure: ${reason}`);
+}

@@ -1,0 +1,39 @@
+export { AgentProfError, type ErrorCode } from "./model/errors.js";
+export type { Basis, Level } from "./model/finding.js";
+export {
+  type AnalyzeResult,
+  analyze,
+  costLedger,
+  type LedgerResult,
+  type NormalizeResult,
+  normalize,
+} from "./operations/analysis.js";
+export { type DemoOptions, type DemoResult, demo } from "./operations/demo.js";
+export { type Explanation, explain } from "./operations/explain.js";
+export { type ProfileOptions, type ProfileResult, profile } from "./operations/profile.js";
+export {
+  type GeneratedReport,
+  generateReport,
+  type ListedReport,
+  listReports,
+  type ReportFormat,
+  type ReportOptions,
+  showReport,
+} from "./operations/reports.js";
+export { type DoctorResult, doctor, type InitResult, init } from "./operations/setup.js";
+export { resetStore, type StoreStats, storeStats } from "./operations/store.js";
+export { type TopOptions, type TopResult, top } from "./operations/top.js";
+export { type WhatIfOptions, type WhatIfResult, whatIf } from "./operations/what-if.js";
+export type { Requests as AnalyzerRequests } from "./stages/analyze/refresh.js";
+export {
+  IngestError,
+  type IngestOptions,
+  type IngestProgress,
+  type IngestSummary,
+  ingest,
+} from "./stages/ingest/ingest.js";
+export type { Dimension } from "./stages/query/dimensions.js";
+export type { Filter } from "./stages/query/scope.js";
+export type * from "./stages/report/model.js";
+export type { Config, Overrides as ConfigOverrides } from "./workspace/config.js";
+export { Workspace, type WorkspaceOptions, withWorkspace } from "./workspace/workspace.js";

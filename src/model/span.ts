@@ -1,0 +1,110 @@
+import type { Money } from "./money.js";
+
+/** Microseconds since 1970, UTC. */
+export type Micros = number;
+
+export type SpanKind =
+  "agent" | "model" | "embedding" | "tool" | "retrieval" | "chain" | "guardrail" | "evaluator" | "event" | "span";
+
+export type SpanStatus = "ok" | "error" | "unknown";
+
+/** Token counts in buckets that do not overlap. */
+export interface Usage {
+  /** Prompt tokens that were neither read from nor written to a cache. */
+  input: number;
+  /** Null when the source does not record cache use, which is not the same as zero. */
+  cacheRead: number | null;
+  cacheWrite: number;
+  /** The part of `cacheWrite` that was written with a one-hour lifetime. */
+  cacheWriteLong: number;
+  output: number;
+  reasoning: number;
+  /** At least the sum of the buckets; more when the source gives only a total. */
+  total: number;
+  /** `overlap`: the source's buckets overlapped. `estimated`: the source counted the tokens from the text. */
+  note: "overlap" | "estimated" | null;
+}
+
+/** The source's cost, and its split when the source gives one that adds up. */
+export interface Cost {
+  total: Money;
+  split: CostSplit | null;
+}
+
+export interface CostSplit {
+  input: Money;
+  cacheRead: Money;
+  cacheWrite: Money;
+  /** Includes reasoning. */
+  output: Money;
+}
+
+/** What describes a whole run. Sources put it on trace records, on spans, or on both. */
+export interface TraceContext {
+  traceName: string | null;
+  userId: string | null;
+  sessionId: string | null;
+  environment: string | null;
+  release: string | null;
+  tags: string[] | null;
+}
+
+/** One step of a run as a decoder gives it: still private, and never written anywhere. */
+export interface Span {
+  traceId: string;
+  spanId: string;
+  parentId: string | null;
+  kind: SpanKind;
+  name: string;
+  start: Micros;
+  end: Micros | null;
+  updated: Micros | null;
+  status: SpanStatus;
+  statusMessage: string | null;
+  model: string | null;
+  promptName: string | null;
+  usage: Usage | null;
+  cost: Cost | null;
+  /** Parsed or as text. Null when it was not exported. */
+  input: unknown;
+  output: unknown;
+  /** The source shortened or replaced the payload, so it cannot be compared with another. */
+  inputCut: boolean;
+  outputCut: boolean;
+  metadata: Record<string, unknown> | null;
+  context: TraceContext;
+  call: CallDetails;
+}
+
+/** What a source records about a call beside its payloads. */
+export interface CallDetails {
+  /** For a tool run, the id that the model gave its request. */
+  callId?: string;
+  toolDefinitions?: unknown[];
+  toolCalls?: unknown[];
+  finishReason?: string;
+  temperature?: number;
+}
+
+export interface TraceRecord {
+  traceId: string;
+  updated: Micros | null;
+  context: TraceContext;
+}
+
+export interface Score {
+  scoreId: string | null;
+  traceId: string;
+  spanId: string | null;
+  name: string;
+  value: number | null;
+  label: string | null;
+  updated: Micros | null;
+}
+
+/** The period that one scheduled export covers. */
+export interface ExportWindow {
+  project: string;
+  from: Micros;
+  to: Micros;
+}

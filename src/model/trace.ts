@@ -1,0 +1,106 @@
+import type { Digest, ErrorFacts, InputFacts, OutputFacts } from "./facts.js";
+import type { Money } from "./money.js";
+import type { CostSplit, Micros, SpanKind, SpanStatus, Usage } from "./span.js";
+
+/** `estimated`: priced from tokens. `unpriced`: a call whose cost is unknown. */
+export type CostBasis = "reported" | "estimated" | "unpriced";
+
+export type ContextSource =
+  | "system_prompt"
+  | "tool_definitions"
+  | "user_turns"
+  | "assistant_history"
+  | "tool_results"
+  | "output"
+  | "reasoning"
+  | "not_exported"
+  | "tool_fees";
+
+/** 10⁻¹² dollars a token. */
+export interface Rates {
+  input: number;
+  /** Null when it is not known what a cached token would cost. */
+  cacheRead: number | null;
+  cacheWrite: number;
+  cacheWriteLong: number;
+  output: number;
+}
+
+/** A call's prompt in tokens. */
+export interface PromptTokens {
+  /** One count for each segment of the prompt. */
+  segments: number[];
+  /** Tokens that the export does not show. They are taken to come first, as a system prompt and tools do. */
+  hidden: number;
+  total: number;
+  /** The previous call of the same name, model and agent. */
+  previous: Step | null;
+  /** How many leading segments it shares with that call. */
+  shared: number;
+}
+
+/** A span in its trace, as analyzers see it: protected facts, its place in the tree, and its own cost. */
+export interface Step {
+  id: string;
+  parentId: string | null;
+  source: string;
+  kind: SpanKind;
+  name: string;
+  start: Micros;
+  /** Equal to `start` if the span never ended. */
+  end: Micros;
+  ended: boolean;
+  status: SpanStatus;
+  message: string | null;
+  model: string | null;
+  promptName: string | null;
+  inputHash: Digest | null;
+  outputHash: Digest | null;
+  input: InputFacts;
+  output: OutputFacts;
+  error: ErrorFacts | null;
+  hasInput: boolean;
+  hasOutput: boolean;
+  copies: number;
+  redactions: string | null;
+
+  parent: Step | null;
+  children: Step[];
+  /** The nearest agent at or above this span. */
+  agent: string;
+  /** A tool run, whatever kind the source gave it. */
+  isTool: boolean;
+  /** A request to a model, and not a wrapper around one. */
+  isModelCall: boolean;
+  /** The model call that asked for this tool run. */
+  requester: Step | null;
+  /** An error began here: it is no echo of a descendant's, and no pause or handoff. */
+  failed: boolean;
+
+  /** Own usage and cost. Null where there is none, or where it only repeats the descendants'. */
+  usage: Usage | null;
+  cost: Money | null;
+  costBasis: CostBasis | null;
+  split: CostSplit | null;
+  rates: Rates | null;
+  leftOutTokens: number;
+  leftOutCost: Money;
+  tokens: PromptTokens | null;
+}
+
+export interface Trace {
+  id: string;
+  name: string;
+  /** By start time. */
+  steps: Step[];
+  /** Parents before their children. */
+  topDown: Step[];
+  /** The first span with no parent, or failing that the first whose parent is missing. */
+  root: Step;
+  /** The distinct agents that did work or directed it. */
+  agents: string[];
+}
+
+export function promptTokens(usage: Usage): number {
+  return usage.input + (usage.cacheRead ?? 0) + usage.cacheWrite;
+}

@@ -1,0 +1,138 @@
+import type { DuckDBConnection, DuckDBInstance, DuckDBValue } from "@duckdb/node-api";
+import { BatchAppender } from "./appender.js";
+import { type Batch, INLINE_BYTES, STRING_SLOT_BYTES } from "./batch.js";
+import { api, bindings } from "./duckdb.js";
+
+export type Parameters = Record<string, string | number | boolean | null>;
+
+export interface DatabaseOptions {
+  memoryMegabytes: number;
+  threads: number;
+  /** Where DuckDB may spill. Empty for nowhere. */
+  spillFolder: string;
+}
+
+/** One DuckDB connection. Query results are plain values: counts as numbers, Money for decimals, Micros for times. */
+export class Database {
+  private readonly appenders = new Map<string, BatchAppender>();
+
+  private constructor(
+    private readonly instance: DuckDBInstance,
+    private readonly connection: DuckDBConnection,
+  ) {}
+
+  static async inMemory(options: DatabaseOptions): Promise<Database> {
+    const instance = await api.DuckDBInstance.create(":memory:", {
+      autoinstall_known_extensions: "false",
+      autoload_known_extensions: "false",
+      memory_limit: `${options.memoryMegabytes}MB`,
+      threads: String(options.threads),
+      temp_directory: options.spillFolder,
+    });
+    return new Database(instance, await instance.connect());
+  }
+
+  async run(sql: string, parameters?: Parameters): Promise<void> {
+    await this.connection.run(sql, parameters);
+  }
+
+  async all<Row>(sql: string, parameters?: Parameters): Promise<Row[]> {
+    const result = await this.connection.runAndReadAll(sql, parameters);
+    return result.getRowObjects().map((row) => plainRow(row) as Row);
+  }
+
+  /** For queries that always give a row, such as aggregates. */
+  async one<Row>(sql: string, parameters?: Parameters): Promise<Row> {
+    return (await this.all<Row>(sql, parameters))[0] as Row;
+  }
+
+  /** Yields a result of any size in batches. No other query may run until it ends. */
+  async *stream<Row>(sql: string, parameters?: Parameters): AsyncGenerator<Row[]> {
+    const result = await this.connection.stream(sql, parameters);
+    for await (const rows of result.yieldRowObjects()) yield rows.map((row) => plainRow(row) as Row);
+  }
+
+  /** Streams `(INTEGER, VARCHAR)` rows without decoding the text. The bytes last until the next batch is asked for. */
+  async *streamText(sql: string): AsyncGenerator<[number, Uint8Array][]> {
+    const result = await this.connection.stream(sql);
+    for await (const { chunk, rowCount } of result) {
+      const column = (index: number, width: number): Buffer =>
+        bindings.vector_get_data(bindings.data_chunk_get_vector(chunk, index), rowCount * width) as Buffer;
+      const [numbers, slots] = [column(0, 4), column(1, STRING_SLOT_BYTES)];
+      yield Array.from({ length: rowCount }, (_, row) => {
+        const slot = row * STRING_SLOT_BYTES;
+        const length = slots.readUInt32LE(slot);
+        const text =
+          length <= INLINE_BYTES
+            ? slots.subarray(slot + 4, slot + 4 + length)
+            : bindings.get_data_from_pointer(slots.buffer as ArrayBuffer, slots.byteOffset + slot + 8, length);
+        return [numbers.readInt32LE(row * 4), text];
+      });
+      // Frees the text now, and keeps the garbage collector from doing so while the caller reads it.
+      bindings.data_chunk_reset(chunk);
+    }
+  }
+
+  /** Rows reach their tables, for later queries to see, at the next `flush`. */
+  async append(batches: readonly Batch[]): Promise<void> {
+    for (const batch of batches) {
+      let appender = this.appenders.get(batch.table);
+      if (!appender) {
+        appender = new BatchAppender(await this.connection.createAppender(batch.table));
+        this.appenders.set(batch.table, appender);
+      }
+      appender.append(batch);
+    }
+  }
+
+  flush(): void {
+    for (const [table, appender] of this.appenders) {
+      appender.close();
+      this.appenders.delete(table);
+    }
+  }
+
+  /** Commits and begins again, inside `transaction`. */
+  async commitSoFar(): Promise<void> {
+    this.flush();
+    await this.run("COMMIT; BEGIN");
+  }
+
+  /** With `ROLLBACK` as the ending, the work leaves nothing behind. */
+  async transaction<T>(work: () => Promise<T>, ending: "COMMIT" | "ROLLBACK" = "COMMIT"): Promise<T> {
+    await this.run("BEGIN");
+    try {
+      const result = await work();
+      this.flush();
+      await this.run(ending);
+      return result;
+    } catch (error) {
+      // After a failure such as a full disk these fail too, and the first error is the one to report.
+      await Promise.allSettled([...this.appenders.values()].map(async (appender) => appender.abandon()));
+      this.appenders.clear();
+      await this.run("ROLLBACK").catch(() => {});
+      throw error;
+    }
+  }
+
+  close(): void {
+    this.connection.closeSync();
+    this.instance.closeSync();
+  }
+}
+
+function plainRow(row: Readonly<Record<string, DuckDBValue>>): Record<string, unknown> {
+  const result: Record<string, unknown> = {};
+  for (const key in row) result[key] = plain(row[key] as DuckDBValue);
+  return result;
+}
+
+function plain(value: DuckDBValue): unknown {
+  if (typeof value === "bigint") return Number(value);
+  if (typeof value !== "object" || value === null) return value;
+  if (value instanceof api.DuckDBDecimalValue) return value.scale === 12 ? value.value : value.toDouble();
+  if (value instanceof api.DuckDBTimestampValue) return Number(value.micros);
+  if (value instanceof api.DuckDBListValue) return value.items.map(plain);
+  if (value instanceof api.DuckDBStructValue) return plainRow(value.entries);
+  return value.toString();
+}

@@ -1,0 +1,122 @@
+import type { Micros } from "../../model/span.js";
+import type { BodyRow, Safe, SafeSpan, ScoreRow, TraceRow, WindowRow } from "../../stages/protect/safe.js";
+import { defineTable } from "./table.js";
+
+// What was imported. Rows are never updated, and count only once their import is complete.
+
+export interface ImportRow {
+  import_id: number;
+  path: string;
+  /** Size and modification time. Null for a pipe. */
+  version: string | null;
+  /** A digest of the privacy settings that it was protected under. */
+  protection: string;
+  /** A partial import resumes only if the file is cut the same way again. */
+  cutting: string;
+  complete: boolean;
+  /** The file was read again later. This import remains for the rows that the newer version lacks. */
+  superseded: boolean;
+  /** The derived tables include it. */
+  derived: boolean;
+  chunks: number;
+  span_rows: number;
+  other_rows: number;
+  invalid_rows: number;
+  warning: string | null;
+  imported_at: Micros;
+}
+
+export const IMPORTS = defineTable<ImportRow>("imports", {
+  import_id: "int",
+  path: "text",
+  version: "text",
+  protection: "text",
+  cutting: "text",
+  complete: "bool",
+  superseded: "bool",
+  derived: "bool",
+  chunks: "int",
+  span_rows: "long",
+  other_rows: "long",
+  invalid_rows: "long",
+  warning: "text",
+  imported_at: "time",
+});
+
+export const CONTEXT_COLUMNS = {
+  trace_name: "text",
+  user_hash: "text",
+  session_hash: "text",
+  environment: "text",
+  release: "text",
+  tags: "text",
+} as const;
+
+export const IMPORTED_SPANS = defineTable<SafeSpan>("imported_spans", {
+  import_id: "int",
+  source: "text",
+  trace_id: "text",
+  span_id: "prose",
+  parent_id: "prose",
+  kind: "text",
+  name: "text",
+  start_time: "time",
+  end_time: "time",
+  updated_at: "time",
+  status: "text",
+  status_message: "text",
+  model: "text",
+  prompt_name: "text",
+  input_tokens: "long",
+  cache_read_tokens: "long",
+  cache_write_tokens: "long",
+  cache_write_1h_tokens: "long",
+  output_tokens: "long",
+  reasoning_tokens: "long",
+  total_tokens: "long",
+  usage_note: "text",
+  cost_usd: "money",
+  cost_split: "prose",
+  input_hash: "prose",
+  input_preview: "prose",
+  input_facts: "prose",
+  input_body: "prose",
+  output_hash: "prose",
+  output_preview: "prose",
+  output_facts: "prose",
+  output_body: "prose",
+  error_facts: "text",
+  metadata: "prose",
+  ...CONTEXT_COLUMNS,
+  redactions: "text",
+});
+
+export const IMPORTED_TRACES = defineTable<Safe<TraceRow>>("imported_traces", {
+  import_id: "int",
+  trace_id: "text",
+  updated_at: "time",
+  ...CONTEXT_COLUMNS,
+});
+
+export const IMPORTED_SCORES = defineTable<Safe<ScoreRow>>("imported_scores", {
+  import_id: "int",
+  score_id: "text",
+  trace_id: "text",
+  span_id: "text",
+  name: "text",
+  value: "double",
+  label: "text",
+  updated_at: "time",
+});
+
+export const IMPORTED_WINDOWS = defineTable<Safe<WindowRow>>("imported_windows", {
+  import_id: "int",
+  project: "text",
+  from_time: "time",
+  to_time: "time",
+});
+
+export const BODIES = defineTable<Safe<BodyRow>>("bodies", { digest: "prose", body: "prose" });
+
+/** The tables whose rows belong to an import. */
+export const IMPORTED_TABLES = [IMPORTED_SPANS, IMPORTED_TRACES, IMPORTED_SCORES, IMPORTED_WINDOWS] as const;

@@ -1,0 +1,170 @@
+import type { Detail, Finding } from "../../../model/finding.js";
+import { formatCount, formatDuration, plural } from "../../../model/format.js";
+import { getOrAdd } from "../../../model/memo.js";
+import { type Money, sumMoney } from "../../../model/money.js";
+import type { AnalyzerSettings } from "../../../workspace/config.js";
+import { evidenceFor } from "../waste.js";
+import { minimumTokens } from "./collect.js";
+import { type Departure, findDeparture } from "./departure.js";
+import { type CacheRow, LONG_LIFETIME_MICROS } from "./query.js";
+
+export type CacheCause = Departure["cause"] | "caching_off" | "history_not_cached" | "expiry";
+
+export interface CacheDetail extends Detail {
+  cause: CacheCause;
+  place: string | null;
+  model: string;
+  /** The source records cache use, so the miss is known rather than supposed. */
+  recorded: boolean;
+  /** In the issue's largest miss. */
+  tokens: number;
+  pauseMilliseconds: number;
+  /** Amounts in 10⁻¹² dollars. */
+  sums: { calls: number; tokens: number; paid: number; cached: number; premium: number };
+}
+
+interface Miss {
+  row: CacheRow;
+  cause: CacheCause;
+  place: string | null;
+  spoiled: number | null;
+  tokens: number;
+  paid: number;
+  cached: number;
+  premium: number;
+  saving: Money;
+}
+
+type Settings = AnalyzerSettings["cache_misses"];
+
+/** Providers cache in blocks, so a hit falls a little short of the prefix. */
+const SLACK_TOKENS = 256;
+/** The tokens in part of a prompt are an estimate, and may be off by this much. */
+const ESTIMATE_ERROR = 0.3;
+
+export function judgeCacheRows(rows: CacheRow[], settings: Settings): Finding<CacheDetail>[] {
+  rows.sort((a, b) => a.start - b.start || (a.span_id < b.span_id ? -1 : 1));
+  const issues = new Map<string, Miss[]>();
+  const reached = new Map<string, number>();
+  for (const row of rows) {
+    const group = `${row.agent}\n${row.name}\n${row.model}`;
+    const miss = findMiss(row, settings, reached, group);
+    if (miss) getOrAdd(issues, `${group}\n${causeKey(miss)}`, () => []).push(miss);
+  }
+  return [...issues.values()].map(describeMisses);
+}
+
+/** History is edited at a different place in each run, for one reason. */
+function causeKey({ cause, place }: Miss): string {
+  return cause === "volatile_line" ? `${cause} ${place}` : cause;
+}
+
+/**
+ * saving = missed tokens × (rate paid − cache read rate) − tokens cached for the first time × write premium.
+ * `reached` holds the longest prefix that each group could already have cached.
+ */
+function findMiss(row: CacheRow, settings: Settings, reached: Map<string, number>, group: string): Miss | null {
+  const lifetime = settings.lifetime_seconds * 1e6;
+  const read = row.read_tokens ?? 0;
+  let cause: CacheCause = read > 0 ? "history_not_cached" : "caching_off";
+  let cacheable = row.warm;
+  let slack =
+    read === 0 ? 0 : row.warm === row.continued_tokens ? SLACK_TOKENS : Math.max(SLACK_TOKENS, read * ESTIMATE_ERROR);
+
+  const departure = departureOf(row, lifetime);
+  const pause = row.pause_micros ?? 0;
+  const hasExpired = pause > lifetime && pause <= LONG_LIFETIME_MICROS && (row.write_tokens > 0 || row.ever_reads);
+  if (departure && departure.stableTokens > cacheable + SLACK_TOKENS) {
+    [cause, cacheable, slack] = [departure.cause, departure.stableTokens, SLACK_TOKENS];
+  } else if (hasExpired && (row.continued_tokens ?? 0) > cacheable) {
+    [cause, cacheable, slack] = ["expiry", row.continued_tokens as number, SLACK_TOKENS];
+  }
+  cacheable = Math.min(cacheable, row.prompt_tokens);
+  const isSpoiled = cause === departure?.cause;
+  const alreadyWritten = isSpoiled ? Math.max(row.hot, reached.get(group) ?? cacheable) : row.hot;
+  reached.set(group, cacheable);
+  const tokens = cacheable - read;
+  if (row.read_rate === null || tokens <= slack || cacheable < minimumTokens(row.model, settings.min_tokens))
+    return null;
+
+  const written = Math.min(tokens, row.write_tokens);
+  const paid = written * row.write_rate + (tokens - written) * row.input_rate;
+  const cached = tokens * row.read_rate;
+  const premium =
+    cause === "expiry"
+      ? tokens * Math.max(0, row.long_write_rate - row.write_rate)
+      : Math.max(0, Math.min(tokens - written, cacheable - alreadyWritten)) *
+        Math.max(0, row.write_rate - row.input_rate);
+  const saving = BigInt(Math.round(paid - cached - premium));
+  const cost = BigInt(row.cost);
+  if (saving <= 0n || cost === 0n) return null;
+  const [place, spoiled] = isSpoiled ? [departure.place, departure.spoiledTokens] : [null, null];
+  return { row, cause, place, spoiled, tokens, paid, cached, premium, saving: saving < cost ? saving : cost };
+}
+
+function departureOf(row: CacheRow, lifetime: number): Departure | null {
+  let departure: Departure | null = null;
+  if (row.departure && (row.pause_micros ?? 0) <= lifetime) departure = JSON.parse(row.departure) as Departure;
+  else if (row.outline && row.earlier_outline)
+    departure = findDeparture(JSON.parse(row.earlier_outline), JSON.parse(row.outline), false);
+  return departure?.inHead && !row.churns ? null : departure;
+}
+
+const TITLES: Record<CacheCause, string> = {
+  caching_off: "a repeated prefix was not cached",
+  history_not_cached: "only the start of a repeated prefix was cached",
+  volatile_line: "a changing part spoiled the cache",
+  reordered_tools: "reordered tools spoiled the cache",
+  edited_history: "edited history spoiled the cache",
+  expiry: "the cache expired during a pause",
+};
+
+function describeMisses(misses: Miss[]): Finding<CacheDetail> {
+  const largest = misses.reduce((best, miss) => (miss.tokens > best.tokens ? miss : best));
+  const { row, cause, place } = largest;
+  const total = (pick: (miss: Miss) => number): number => Math.round(misses.reduce((sum, miss) => sum + pick(miss), 0));
+  const recorded = row.records_cache;
+  return {
+    traceId: row.trace_id,
+    spanIds: misses.map((miss) => miss.row.span_id),
+    agent: row.agent,
+    subject: row.name,
+    cause: `${row.model} ${causeKey(largest)}${recorded ? "" : " unrecorded"}`,
+    title: `In ${plural(misses.length, "call")} of ${row.name}, ${recorded ? TITLES[cause] : "a repeated prefix shows no cache use"}`,
+    severity: recorded ? "medium" : "low",
+    confidence: !recorded ? "low" : cause === "caching_off" || cause === "reordered_tools" ? "high" : "medium",
+    basis: "modelled",
+    firstSeen: (misses[0] as Miss).row.start,
+    lastSeen: (misses.at(-1) as Miss).row.start,
+    totalCost: sumMoney(misses.map((miss) => BigInt(miss.row.cost))),
+    claims: recorded
+      ? misses.map((miss) => ({ spanId: miss.row.span_id, amount: miss.saving, spanCost: BigInt(miss.row.cost) }))
+      : [],
+    potential: recorded ? undefined : sumMoney(misses.map(({ saving }) => saving)),
+    detail: {
+      cause,
+      place,
+      model: row.model,
+      recorded,
+      tokens: largest.spoiled ?? largest.tokens,
+      pauseMilliseconds: cause === "expiry" ? (row.pause_micros ?? 0) / 1000 : 0,
+      sums: {
+        calls: misses.length,
+        tokens: total(({ tokens }) => tokens),
+        paid: total(({ paid }) => paid),
+        cached: total(({ cached }) => cached),
+        premium: total(({ premium }) => premium),
+      },
+    },
+    // The first few calls show the pattern, and there is an issue for nearly every run of such an agent.
+    evidence: evidenceFor(misses.slice(0, 3), (miss) => ({
+      spanId: miss.row.span_id,
+      type: "cache_miss",
+      message:
+        `${formatCount(miss.tokens)} of ${formatCount(miss.row.prompt_tokens)} prompt tokens had been sent before and were not read from the cache` +
+        `${miss.place ? `, because of a change in ${miss.place}` : ""}` +
+        `${miss.cause === "expiry" ? `, after a pause of ${formatDuration((miss.row.pause_micros ?? 0) / 1000)}` : ""}.`,
+      attributes: { cause: miss.cause, missed_tokens: miss.tokens, cache_read_tokens: miss.row.read_tokens },
+    })),
+  };
+}

@@ -1,0 +1,56 @@
+import type { CacheCallRow } from "../../../sinks/store/derived-tables.js";
+
+/** The longest lifetime that providers sell. */
+export const LONG_LIFETIME_MICROS = 3600e6;
+
+export interface CacheRow extends Omit<CacheCallRow, "cost" | "call_key" | "head" | "start_time"> {
+  cost: string;
+  start: number;
+  /** The longest prefix that the model had answered within the lifetime. */
+  warm: number;
+  /** The longest that had been sent at least twice, so that someone else would have paid to write it. */
+  hot: number;
+  /** Whether any call of this name and model records cache use, and whether any reads from the cache. */
+  records_cache: boolean;
+  ever_reads: boolean;
+  /** The head changes call after call, and not just once, as at a deployment. */
+  churns: boolean;
+  /** Since the previous call of this name by this agent in any trace. */
+  since_micros: number | null;
+  /** For a first call, the outline of the first call of the previous trace. */
+  earlier_outline: string | null;
+}
+
+/** Sorts and windows only, so the time grows with the calls and not with their pairs. */
+export function cacheQuery(lifetimeMicros: number): string {
+  const earlier = (lifetimes: number): string =>
+    `(PARTITION BY prefix ORDER BY sent RANGE BETWEEN ${lifetimes * lifetimeMicros} PRECEDING AND 1 PRECEDING)`;
+  return `
+    WITH prefixes AS (
+      SELECT call_key, tokens, min(answered) OVER ${earlier(1)} <= sent AS is_warm, count(*) OVER ${earlier(2)} > 1 AS is_hot
+      FROM cache_prefixes),
+    warmth AS (
+      SELECT call_key, max(tokens) AS warm, max(tokens) FILTER (is_hot) AS hot FROM prefixes WHERE is_warm GROUP BY call_key),
+    habits AS (
+      SELECT name, model, count(read_tokens) > 0 AS records_cache, coalesce(max(read_tokens) > 0, false) AS ever_reads
+      FROM cache_calls GROUP BY ALL),
+    discounts AS (
+      SELECT model, max(read_rate / input_rate) AS discount FROM cache_calls WHERE input_rate > 0 AND read_tokens > 0 GROUP BY ALL),
+    neighbours AS (
+      SELECT call_key, epoch_us(start_time) - lag(epoch_us(start_time)) OVER calls AS since_micros,
+        lag(head, 2) OVER calls IS DISTINCT FROM lag(head) OVER calls OR lead(head) OVER calls IS DISTINCT FROM head AS churns
+      FROM cache_calls WINDOW calls AS (PARTITION BY agent, name, model ORDER BY start_time, call_key)),
+    openings AS (
+      SELECT call_key, lag(outline) OVER (PARTITION BY agent, name, model ORDER BY start_time, call_key) AS earlier_outline
+      FROM cache_calls WHERE outline IS NOT NULL)
+    SELECT trace_id, span_id, agent, name, model, epoch_us(start_time) AS start, cost::VARCHAR AS cost, prompt_tokens,
+      read_tokens, write_tokens, input_rate, coalesce(read_rate, input_rate * discount) AS read_rate, write_rate,
+      long_write_rate, pause_micros, continued_tokens, departure, coalesce(warm, 0) AS warm, coalesce(hot, 0) AS hot,
+      records_cache, ever_reads, churns, since_micros,
+      CASE WHEN since_micros <= ${lifetimeMicros} AND coalesce(warm, 0) < 0.8 * prompt_tokens THEN earlier_outline END AS earlier_outline,
+      CASE WHEN earlier_outline IS NOT NULL THEN outline END AS outline
+    FROM cache_calls JOIN habits USING (name, model) JOIN neighbours USING (call_key) LEFT JOIN warmth USING (call_key)
+      LEFT JOIN discounts USING (model) LEFT JOIN openings USING (call_key)
+    WHERE greatest(warm, continued_tokens) > coalesce(read_tokens, 0) OR departure IS NOT NULL
+      OR (earlier_outline IS NOT NULL AND since_micros <= ${lifetimeMicros})`;
+}

@@ -1,0 +1,95 @@
+import type { Segment } from "../../model/facts.js";
+import type { Detail, Finding } from "../../model/finding.js";
+import { formatCount, plural } from "../../model/format.js";
+import { getOrAdd } from "../../model/memo.js";
+import type { Step, Trace } from "../../model/trace.js";
+import { paidWithin } from "../normalize/tokens.js";
+import type { Analyzer } from "./analyzer.js";
+import { evidenceFor, involving } from "./waste.js";
+
+interface OversizeDetail extends Detail {
+  tokens: number;
+  cap: number;
+  sums: { calls: number; excessTokens: number };
+}
+
+interface Result {
+  tool: string;
+  tokens: number;
+  carriers: Step[];
+  excessTokens: number;
+  saving: number;
+}
+
+/**
+ * A tool result far larger than an agent needs to act. The saving is what its tokens beyond the cap cost in every
+ * call that carried it, at the rate paid in that call. Capping changes what the model sees, so it is not waste.
+ */
+export const oversizedResults: Analyzer<"oversized_results", OversizeDetail> = {
+  key: "oversized_results",
+  kind: "oversized_result",
+
+  inTrace(trace, { min_tokens, cap_tokens }) {
+    const least = Math.max(min_tokens, cap_tokens);
+    const results = new Map<string, Result>();
+    for (const step of trace.steps) {
+      if (!step.tokens || step.tokens.total <= least) continue;
+      let end = step.tokens.hidden;
+      step.tokens.segments.forEach((tokens, index) => {
+        end += tokens;
+        const [role, size, digest, tool = "(unknown tool)"] = (step.input.prompt as Segment[])[index] as Segment;
+        if (role !== "tool" || tokens <= least) return;
+        const result = getOrAdd(results, `${digest} ${size}`, () => ({
+          tool,
+          tokens,
+          carriers: [],
+          excessTokens: 0,
+          saving: 0,
+        }));
+        result.carriers.push(step);
+        result.excessTokens += tokens - cap_tokens;
+        result.saving += paidWithin(step, end - (tokens - cap_tokens), end);
+      });
+    }
+    return [...results.values()].map((result) => describeResult(trace, result, cap_tokens));
+  },
+
+  advise({ agent, subject, issues, detail: { tokens, cap, sums } }) {
+    return {
+      title: `Trim the results of \`${subject}\``,
+      cause:
+        `\`${subject}\` gave \`${agent}\` ${plural(issues, "very large result")} (${formatCount(tokens)} tokens in the costliest), ` +
+        `which ${plural(sums.calls, "later model call")} then carried.`,
+      change: `Cap \`${subject}\` at about ${formatCount(cap)} tokens: return the fields that the agent needs, and let it page or search for the rest. Check answer quality afterwards.`,
+      tests: [
+        `Call \`${subject}\` on its largest real input, and assert that the result is under ${formatCount(cap)} tokens.`,
+      ],
+      arithmetic: `${formatCount(sums.excessTokens)} tokens beyond a cap of ${formatCount(cap)}, over all the calls that carried them, at the rate paid in each.`,
+    };
+  },
+};
+
+function describeResult(
+  trace: Trace,
+  { tool, tokens, carriers, excessTokens, saving }: Result,
+  cap: number,
+): Finding<OversizeDetail> {
+  return {
+    ...involving(trace, carriers),
+    subject: tool,
+    cause: "",
+    title: `A result of ${tool} of ${formatCount(tokens)} tokens was sent in ${plural(carriers.length, "model call")}`,
+    severity: carriers.length > 2 ? "medium" : "low",
+    confidence: "medium",
+    basis: "modelled",
+    claims: [],
+    potential: BigInt(Math.round(saving)),
+    detail: { tokens, cap, sums: { calls: carriers.length, excessTokens } },
+    evidence: evidenceFor(carriers, (step) => ({
+      spanId: step.id,
+      type: "carries_result",
+      message: `The prompt of ${step.name} holds this result.`,
+      attributes: { result_tokens: tokens, prompt_tokens: step.tokens?.total ?? null },
+    })),
+  };
+}

@@ -1,0 +1,71 @@
+import type { Store } from "../../sinks/store/store.js";
+import type { JudgeTask, Partition, TraceTask } from "../../workers/messages.js";
+import type { AnalyzerSettings } from "../../workspace/config.js";
+import type { Workspace } from "../../workspace/workspace.js";
+import { traceLinesQuery } from "../normalize/stage.js";
+import { withPartitions } from "./partitions.js";
+import { selected } from "./registry.js";
+
+export interface TracePass {
+  /** A SQL condition on `trace_id`. */
+  scope: string;
+  normalize: boolean;
+  analyzers: Partial<AnalyzerSettings>;
+}
+
+/** Builds the traces in scope across the workers, and runs the analyzers that look at one trace at a time. */
+export async function runTracePass(
+  workspace: Workspace,
+  store: Store,
+  { scope, normalize, analyzers }: TracePass,
+): Promise<void> {
+  if (!normalize && !selected(analyzers).some(([analyzer]) => analyzer.inTrace)) return;
+  const { pricing } = workspace.config;
+  const query = await traceLinesQuery(store.db, scope);
+  await distribute(workspace, store, query, (partition) => ({
+    type: "traces",
+    partition,
+    pricing,
+    normalize,
+    analyzers,
+  }));
+}
+
+/** Runs each analyzer's query over the whole store, and has the workers judge what it finds. */
+export async function runAcrossTraces(
+  workspace: Workspace,
+  store: Store,
+  analyzers: Partial<AnalyzerSettings>,
+): Promise<void> {
+  for (const [{ key, acrossTraces }, settings] of selected(analyzers)) {
+    if (!acrossTraces) continue;
+    const query = `SELECT trace_id, to_json(found)::VARCHAR AS line FROM (${acrossTraces.query(settings)}) AS found`;
+    await distribute(workspace, store, query, (partition) => ({
+      type: "judge",
+      partition,
+      analyzers: { [key]: settings },
+    }));
+  }
+}
+
+async function distribute(
+  workspace: Workspace,
+  store: Store,
+  query: string,
+  taskFor: (partition: Partition) => TraceTask | JudgeTask,
+): Promise<void> {
+  const started = performance.now();
+  const pool = await workspace.pool();
+  await withPartitions(store, query, pool.size, async (partitions) => {
+    const staged = performance.now();
+    function* jobs(): Generator<{ task: TraceTask | JudgeTask }> {
+      for (const partition of partitions) yield { task: taskFor(partition) };
+    }
+    for await (const [, { batches }] of pool.map(jobs())) await store.db.append(batches);
+    store.db.flush();
+    workspace.logger.debug(
+      { queryMs: Math.round(staged - started), workMs: Math.round(performance.now() - staged) },
+      "pass finished",
+    );
+  });
+}

@@ -1,0 +1,26 @@
+import type { JsonObject } from "../../model/json.js";
+import type { ExportWindow, Score, Span, TraceRecord } from "../../model/span.js";
+
+/** Receives what a decoder finds in a record. */
+export interface Decoded {
+  span(span: Span, source: string): void;
+  trace(trace: TraceRecord): void;
+  score(score: Score): void;
+  window(window: ExportWindow): void;
+  /** Something about the file that its user should hear. It must not quote the file. */
+  warn(message: string): void;
+  /** Decodes the records in a list. Each stands or falls alone; `path` names the list in errors. */
+  list(path: string, records: readonly unknown[]): void;
+}
+
+/** Turns one producer's records into spans. It knows nothing of files. */
+export interface Decoder {
+  source: string;
+  /** Dotted paths at which its JSON documents hold lists of records. */
+  recordLists: readonly string[];
+  /** Its column names, so that a header in another case or spelling can be matched. */
+  columns: readonly string[];
+  isHeader(columns: ReadonlySet<string>): boolean;
+  /** Returns false, having emitted nothing, if the record is not this producer's. Throws InputFault if it is broken. */
+  decode(record: JsonObject, out: Decoded): boolean;
+}

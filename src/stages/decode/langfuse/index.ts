@@ -1,0 +1,73 @@
+import { InputFault } from "../../../model/errors.js";
+import { isObject, type JsonObject, tryParseJson } from "../../../model/json.js";
+import type { Decoded, Decoder } from "../decoder.js";
+import { COLUMNS } from "./columns.js";
+import { decodeObservation } from "./observation.js";
+import { decodeManifest, decodeScore, decodeScoreColumns, decodeTrace } from "./trace.js";
+
+const SOURCE = "langfuse";
+const LISTS = ["data", "observations", "scores"] as const;
+
+/**
+ * Every export of Langfuse 3 and 4: UI and blob-storage exports, trace downloads and API pages. Their rows differ
+ * in spelling (`traceId`, `trace_id`) and in which fields are parsed, so one decoder reads them all.
+ */
+export const langfuse: Decoder = {
+  source: SOURCE,
+  recordLists: [...LISTS, "trace.observations", "trace.scores"],
+  columns: COLUMNS,
+  isHeader: (columns) => columns.has("id") && (columns.has("startTime") || columns.has("timestamp")),
+
+  decode(raw, out) {
+    const record = typeof raw.id === "string" && raw.id[0] === '"' ? parseCells(raw) : raw;
+    if (record.id === undefined) return decodeDocument(record, out);
+
+    if (record.startTime !== undefined || record.start_time !== undefined) {
+      const span = decodeObservation(record);
+      if (span) out.span(span, SOURCE);
+      if (span && record.comments !== undefined) decodeScoreColumns(record, span.traceId, out);
+    } else if (record.timestamp === undefined) return false;
+    else if (record.dataType !== undefined || record.data_type !== undefined) decodeScore(record, out);
+    else if (isTrace(record)) {
+      const traceId = decodeTrace(record, out);
+      if (record.comments !== undefined) decodeScoreColumns(record, traceId, out);
+      decodeLists(record, out);
+    } else return false;
+    return true;
+  },
+};
+
+/** Any log has an id and a timestamp; a trace also has one of these, and belongs to no other trace. */
+function isTrace(record: JsonObject): boolean {
+  const marks = ["userId", "user_id", "sessionId", "session_id", "tags", "bookmarked", "observations", "htmlPath"];
+  return (record.traceId ?? record.trace_id) === undefined && marks.some((key) => key in record);
+}
+
+function decodeDocument(record: JsonObject, out: Decoded): boolean {
+  if (isObject(record.window) && Array.isArray(record.files)) decodeManifest(record, record.window, out);
+  else if (Array.isArray(record.data) || Array.isArray(record.observations)) {
+    if (isObject(record.trace)) out.list("trace", [record.trace]);
+    decodeLists(record, out);
+  } else if (typeof record.message === "string" && (record.code !== undefined || record.error !== undefined)) {
+    out.warn("holds an error from the Langfuse API instead of data, so a page may be missing");
+  } else if (record.startTime !== undefined && record.traceId !== undefined) throw new InputFault("id is missing");
+  else return false;
+  return true;
+}
+
+function decodeLists(record: JsonObject, out: Decoded): void {
+  for (const key of LISTS) {
+    const list = record[key];
+    // The trace list of the API gives ids where the other shapes give objects.
+    if (Array.isArray(list) && (key === "data" || typeof list[0] !== "string")) out.list(key, list);
+  }
+}
+
+/** The older CSV dialect writes every cell as JSON. */
+function parseCells(row: JsonObject): JsonObject {
+  const cells = Object.entries(row).map(([key, cell]) => {
+    const parsed = typeof cell === "string" && cell[0] === '"' ? tryParseJson(cell) : undefined;
+    return [key, parsed ?? cell];
+  });
+  return Object.fromEntries(cells);
+}

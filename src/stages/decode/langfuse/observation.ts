@@ -1,0 +1,126 @@
+import { InputFault } from "../../../model/errors.js";
+import type { JsonObject } from "../../../model/json.js";
+import { memoize } from "../../../model/memo.js";
+import type { Cost, Span, SpanKind, SpanStatus, Usage } from "../../../model/span.js";
+import { optionalTime, readTime } from "../time.js";
+import { readCostMap, readUsage } from "../usage.js";
+import { isAbsent, optionalMap, readCost, readId, readMap, readText, requireId } from "../values.js";
+import { attribute, readCallDetails } from "./call.js";
+import { readContext } from "./trace.js";
+
+const KINDS: Partial<Record<string, SpanKind>> = {
+  GENERATION: "model",
+  EMBEDDING: "embedding",
+  AGENT: "agent",
+  TOOL: "tool",
+  RETRIEVER: "retrieval",
+  CHAIN: "chain",
+  GUARDRAIL: "guardrail",
+  EVALUATOR: "evaluator",
+  EVENT: "event",
+};
+
+const SPREADSHEET_CELL_LIMIT = 32_767;
+const TRUNCATED = "[TRUNCATED: Field exceeded size limit]";
+
+function keyword(text: string): string {
+  return text
+    .normalize("NFKC")
+    .toUpperCase()
+    .replace(/[^A-Z]/g, "");
+}
+
+const kindOf = memoize((type: string): SpanKind => KINDS[keyword(type)] ?? "span");
+
+/** Only ERROR marks a failure: a status message also appears on successes. */
+const statusOf = memoize((level: string): SpanStatus => {
+  const word = keyword(level);
+  return word === "ERROR" ? "error" : ["DEFAULT", "DEBUG", "WARNING"].includes(word) ? "ok" : "unknown";
+});
+
+/** Null for the stand-in root that Langfuse adds when it copies a trace to its events store. */
+export function decodeObservation(row: JsonObject): Span | null {
+  if (row.depth !== undefined && (row.traceId ?? row.trace_id) === undefined) {
+    throw new InputFault(
+      "this is a download of the log view, which has no trace ids, parents or usage; " +
+        "download the trace from its tree view, or export the observations table",
+    );
+  }
+  const traceId = requireId(row.traceId ?? row.trace_id, "traceId");
+  const spanId = requireId(row.id, "id");
+  const start = readTime(row.startTime ?? row.start_time, "startTime");
+  if (start === null) throw new InputFault("startTime is missing");
+  const end = readTime(row.endTime ?? row.end_time, "endTime");
+  const usage = readRowUsage(row);
+  const cost = readRowCost(row);
+  if (isStandIn(spanId, traceId) && end === null && !usage && !cost) return null;
+
+  const parentId = readId(row.parentObservationId ?? row.parent_observation_id, "parentObservationId");
+  const metadata = optionalMap(row.metadata);
+  const kind = kindOf(readText(row.type) ?? "");
+  const toolName =
+    kind === "tool"
+      ? readText(attribute(metadata, "gen_ai.tool.name") ?? attribute(metadata, "ai.toolCall.name"))
+      : null;
+  return {
+    traceId,
+    spanId,
+    parentId: parentId !== null && isStandIn(parentId, traceId) ? null : parentId,
+    kind,
+    name: toolName ?? readText(row.name) ?? "(unnamed)",
+    start,
+    end,
+    updated: optionalTime(row.updatedAt ?? row.updated_at),
+    status: statusOf(readText(row.level) ?? ""),
+    statusMessage: readText(row.statusMessage ?? row.status_message),
+    model: readText(row.model) ?? readText(row.providedModelName ?? row.provided_model_name),
+    promptName: readText(row.promptName ?? row.prompt_name),
+    usage,
+    cost,
+    input: isAbsent(row.input) ? null : row.input,
+    output: isAbsent(row.output) ? null : row.output,
+    inputCut: isCut(row.input),
+    outputCut: isCut(row.output),
+    metadata,
+    context: readContext(row, row.traceName ?? row.trace_name),
+    call: readCallDetails(row, kind, metadata),
+  };
+}
+
+function isStandIn(id: string, traceId: string): boolean {
+  return id.length === traceId.length + 2 && id === `t-${traceId}`;
+}
+
+function isCut(payload: unknown): boolean {
+  if (typeof payload !== "string") return false;
+  if (payload.length === SPREADSHEET_CELL_LIMIT || payload.endsWith(TRUNCATED)) return true;
+  return payload.length < 300 && payload.includes("source=field_size_limit@@@");
+}
+
+function readRowUsage(row: JsonObject): Usage | null {
+  const details = readMap(row.usageDetails ?? row.usage_details, "usageDetails");
+  const usage = details && readUsage(details, "usageDetails");
+  if (!usage) {
+    // These totals include cached tokens, so they serve only when the map was deselected.
+    const totals = optionalMap(row.usage);
+    if (totals) return totals.unit && totals.unit !== "TOKENS" ? null : readUsage(totals, "usage");
+    const input = row.inputUsage ?? row.promptTokens;
+    const output = row.outputUsage ?? row.completionTokens;
+    const total = row.totalUsage ?? row.totalTokens;
+    return input || output || total ? readUsage({ input, output, total }, "usage") : null;
+  }
+  const provided =
+    row.providedUsageDetails === undefined ? null : readMap(row.providedUsageDetails, "providedUsageDetails");
+  if (provided && Object.keys(provided).length === 0) usage.note ??= "estimated";
+  return usage;
+}
+
+function readRowCost(row: JsonObject): Cost | null {
+  const details = readMap(row.costDetails ?? row.cost_details, "costDetails");
+  const cost = details && readCostMap(details, "costDetails");
+  if (cost) return cost;
+  const stated = row.totalCost ?? row.total_cost ?? row.calculatedTotalCost;
+  // The events store writes 0 for an unknown cost, and the trace list -1.
+  const total = isAbsent(stated) || stated === 0 || stated === -1 ? 0n : readCost(stated, "totalCost");
+  return total > 0n ? { total, split: null } : null;
+}

@@ -1,0 +1,107 @@
+import { type InputFault, Truncated, UnknownShape } from "../../model/errors.js";
+import { formatCount, plural } from "../../model/format.js";
+import { MAX_SPANS_PER_TRACE } from "../../model/limits.js";
+import type { Database } from "../../sinks/store/database.js";
+import type { PieceResult, RecordFault } from "../../workers/messages.js";
+import type { Reading } from "./feed.js";
+import type { Journal } from "./journal.js";
+
+/** Langfuse's UI export stops here without a word. */
+export const EXPORT_ROW_LIMIT = 1_500_000;
+
+const DATA_FILE = /\.(jsonl?|ndjson|csv|tsv|parquet|gz)$/i;
+
+type Fault = Omit<RecordFault, "position"> & Partial<Pick<RecordFault, "position">>;
+
+/** Decides, file by file, whether what was read is kept, refused, or was never an export. */
+export class Outcomes {
+  readonly errors: string[] = [];
+  readonly warnings: string[] = [];
+  readonly totals = { files: 0, ignored: 0, spans: 0, others: 0, invalid: 0 };
+  private readonly open = new Map<Reading, { recognised: number; firstFault: Fault | null }>();
+
+  constructor(
+    private readonly journal: Journal,
+    private readonly db: Database,
+    private readonly skipInvalid: boolean,
+  ) {}
+
+  add(reading: Reading, piece: PieceResult): void {
+    const { row } = reading;
+    const state = this.open.get(reading) ?? { recognised: row.span_rows + row.other_rows, firstFault: null };
+    this.open.set(reading, state);
+    this.journal.advance(row);
+    if (reading.stopped) return;
+    row.span_rows += piece.spans;
+    row.other_rows += piece.others;
+    row.invalid_rows += piece.invalid;
+    row.warning ??= piece.warning;
+    state.recognised += piece.recognised;
+    state.firstFault ??= piece.firstFault;
+    if (piece.firstFault && !this.skipInvalid) {
+      reading.stopped = true;
+      // If a commit and a crash came before the file's end, the next run must not resume past the bad record.
+      row.cutting = "refused";
+    }
+  }
+
+  async end(reading: Reading, cutFault: InputFault | null): Promise<void> {
+    const { row, input } = reading;
+    const state = this.open.get(reading) ?? { recognised: row.span_rows + row.other_rows, firstFault: null };
+    this.open.delete(reading);
+    const ending = cutFault && {
+      cause: cutFault.message,
+      position: cutFault.position,
+      unknownShape: cutFault instanceof UnknownShape,
+    };
+    const canSkip = this.skipInvalid && state.recognised > 0;
+    const fatal = canSkip ? (cutFault instanceof Truncated ? null : ending) : (state.firstFault ?? ending);
+    const refusal = fatal ?? (await this.oversizedTrace(reading));
+
+    if (refusal) {
+      this.journal.drop(row);
+      const isStray = input.found && refusal.unknownShape && state.recognised === 0;
+      if (!isStray) this.errors.push(describeFault(reading, refusal));
+      else if (DATA_FILE.test(input.label)) this.warnings.push(`Skipped ${describeFault(reading, refusal)}`);
+      this.totals.ignored += Number(isStray);
+      return;
+    }
+    if (ending) row.invalid_rows++;
+    this.journal.complete(row);
+    this.totals.files++;
+    this.totals.spans += row.span_rows;
+    this.totals.others += row.other_rows;
+    this.totals.invalid += row.invalid_rows;
+    if (
+      row.span_rows + row.invalid_rows === EXPORT_ROW_LIMIT ||
+      (row.span_rows === 0 && row.other_rows === EXPORT_ROW_LIMIT)
+    ) {
+      row.warning = `has exactly ${formatCount(EXPORT_ROW_LIMIT)} rows, where Langfuse cuts an export; export shorter periods`;
+    }
+    if (row.warning) this.warnings.push(`${input.label} ${row.warning}.`);
+    const skipped = state.firstFault ?? ending;
+    if (skipped)
+      this.warnings.push(
+        `Skipped ${plural(row.invalid_rows, "invalid record")}, first at ${describeFault(reading, skipped)}`,
+      );
+  }
+
+  private async oversizedTrace({ row }: Reading): Promise<Fault | null> {
+    if (row.span_rows <= MAX_SPANS_PER_TRACE) return null;
+    this.db.flush();
+    const oversized = await this.db.all(`
+      SELECT 1 FROM imported_spans WHERE import_id = ${row.import_id}
+      GROUP BY hash(trace_id) HAVING count(*) > ${MAX_SPANS_PER_TRACE} LIMIT 1`);
+    const cause = `one trace has more than ${formatCount(MAX_SPANS_PER_TRACE)} spans`;
+    return oversized.length > 0 ? { cause, unknownShape: false } : null;
+  }
+}
+
+function describeFault({ input, isParquet }: Reading, { position, cause }: Fault): string {
+  const where = !position
+    ? ""
+    : isParquet
+      ? `, row ${position.line}`
+      : `, line ${position.line} (byte ${position.offset})`;
+  return `${input.label}${where}: ${cause}.`;
+}

@@ -1,0 +1,31 @@
+import type { Step, Trace } from "../../model/trace.js";
+import { assignAgents } from "./agents.js";
+import { countOwnUsage } from "./own-usage.js";
+import type { PriceList } from "./prices.js";
+import { linkRequests } from "./requests.js";
+import { mergeContext, readStep, type TraceLine } from "./stage.js";
+import { estimateTokens } from "./tokens.js";
+import { byTime, linkTree, markFailures } from "./tree.js";
+
+/** Builds a trace from its staged lines, which may come in any order. */
+export function buildTrace(lines: readonly unknown[], prices: PriceList): { trace: Trace; context: TraceLine } {
+  const steps: Step[] = [];
+  let merged: TraceLine | undefined;
+  for (const line of lines) {
+    if (Array.isArray(line)) steps.push(readStep(line));
+    else merged = mergeContext(merged, line as TraceLine);
+  }
+  const context = merged as TraceLine;
+  steps.sort(byTime);
+  const topDown = linkTree(steps);
+  linkRequests(steps);
+  markFailures(topDown);
+  countOwnUsage(topDown, prices);
+  const agents = assignAgents(topDown, context.trace_name);
+  estimateTokens(steps);
+  const root = topDown.find((step) => step.parentId === null) ?? (topDown[0] as Step);
+  return {
+    trace: { id: context.trace_id, name: context.trace_name ?? root.name, steps, topDown, root, agents },
+    context,
+  };
+}

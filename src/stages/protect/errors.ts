@@ -1,0 +1,78 @@
+import type { ErrorFacts } from "../../model/facts.js";
+import { asString, isObject, type JsonObject } from "../../model/json.js";
+import { openPayload, toText } from "./payload.js";
+
+/** The start of a message says what failed; a stack trace may follow for pages. */
+export const MESSAGE_CHARS = 2000;
+
+const TRANSIENT =
+  /rate.?limit|too many requests|time.?out|timed out|deadline.?exceeded|overloaded|temporar|unavailable|throttl|bad gateway|connection (?:reset|refused|error)|ECONNRESET|ETIMEDOUT|(?:^|http|status|code|error)\W{0,4}(?:408|429|502|503|504|529)\b/i;
+const CONTROL_FLOW = /\b(?:GraphInterrupt|NodeInterrupt|ParentCommand|GraphBubbleUp)\b|^[([\s]*(?:Interrupt|Command)\(/;
+const ERROR_TEXT =
+  /^\s*(?:(?:\w*(?:Error|Exception)|ERROR|error|fatal)(?::| executing| calling)|Traceback \(most recent)/;
+/** These exit with 1 to say "no match" or "different". */
+const EXITS_ONE_ON_NO = /(?:^|[|&;]\s*)(?:e?grep|rg|diff|cmp|test|\[|which|git (?:diff|grep))\s[^|&;]*$/;
+
+const FIELD = String.raw`['"\x60]?[A-Za-z_][\w.]{0,60}['"\x60]?`;
+const FIELDS = `(${FIELD}(?:(?:, ?|,? and )${FIELD}){0,8})`;
+const MISSING_FIELD = [
+  new RegExp(
+    String.raw`\b(?:missing|required)(?: (?:\d+|an?|the|required|positional|keyword-only|input|output|field|key|argument|parameter|property|value)s?){0,5}:? \[?${FIELDS}`,
+    "gi",
+  ),
+  new RegExp(String.raw`(?<![\w.])(${FIELD}):?\s{1,4}(?:field )?(?:is |was )?(?:a )?(?:missing|required)\b`, "gi"),
+];
+
+/** Numbers and ids vary between attempts at the same thing. An HTTP status says what failed, so it stays. */
+export function errorPattern(message: string): string {
+  return message
+    .slice(0, 300)
+    .replace(/[\w-]+/g, (word) => (/\d/.test(word) && !/^[45]\d\d$/.test(word) ? "#" : word))
+    .replace(/\s+/g, " ")
+    .trim();
+}
+
+export function describeError(message: string, digest: (text: string) => string): ErrorFacts {
+  const text = message.slice(0, MESSAGE_CHARS);
+  const facts: ErrorFacts = { signature: digest(errorPattern(text).toLowerCase()) };
+  if (TRANSIENT.test(text)) facts.transient = true;
+  if (CONTROL_FLOW.test(text)) facts.controlFlow = true;
+  return facts;
+}
+
+/** The words that a message may be naming as missing fields. Give it redacted text: they are stored. */
+export function namedAsMissing(message: string): string[] {
+  const matches = MISSING_FIELD.flatMap((pattern) => [...message.matchAll(pattern)].slice(0, 8));
+  return matches
+    .flatMap((match) => (match[1] as string).match(/[A-Za-z_](?:[\w.]*\w)?/g) ?? [])
+    .filter((word) => word !== "and");
+}
+
+/** The error that a tool returned as its result, if any. Text that merely mentions errors is not one. */
+export function errorInOutput(output: unknown, input: unknown): string | null {
+  if (typeof output === "string") return ERROR_TEXT.test(output.slice(0, 80)) ? output : null;
+  if (!isObject(output)) return null;
+  const { error } = output;
+  if (typeof error === "string" ? error !== "" : isObject(error) && Object.keys(error).length > 0) {
+    return (isObject(error) && asString(error.message)) || toText(error);
+  }
+  if (error === true || output.isError === true || output.is_error === true) return explanation(output);
+  if (output.ok === false || output.success === false || output.status === "error") return explanation(output);
+  const status = output.status_code ?? output.statusCode ?? output.http_status ?? output.status;
+  if (typeof status === "number" && status >= 400 && status < 600) return `HTTP ${status}: ${explanation(output)}`;
+  const exit = output.exit_code ?? output.exitCode ?? output.returncode;
+  if (typeof exit === "number" && exit !== 0) {
+    const command = toText(isObject(input) ? (input.command ?? input.cmd) : input).slice(-300);
+    return exit === 1 && !output.stderr && EXITS_ONE_ON_NO.test(command)
+      ? null
+      : `exit ${exit}: ${explanation(output)}`;
+  }
+  // LangChain wraps a result in a tool message.
+  return output.type === "tool" ? errorInOutput(openPayload(output.content), input) : null;
+}
+
+function explanation(output: JsonObject): string {
+  const content =
+    Array.isArray(output.content) && isObject(output.content[0]) ? output.content[0].text : output.content;
+  return asString(output.message) ?? asString(output.stderr) ?? asString(content) ?? toText(output);
+}

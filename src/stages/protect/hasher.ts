@@ -1,0 +1,49 @@
+import { createHmac, hash } from "node:crypto";
+import type { Digest } from "../../model/facts.js";
+
+const BLOCK_BYTES = 64;
+const SCRATCH_BYTES = 1 << 20;
+const DIGEST_CHARS = 12;
+
+/**
+ * HMAC-SHA256 (RFC 2104), cut to 72 bits. `createHmac` costs 3 µs before its first byte, which is most of the work
+ * on a small span; two one-shot hashes over reused buffers give the same value in half that.
+ */
+export class Hasher {
+  /** The UTF-8 size of the text last hashed, which encoding it gives for free. */
+  lastSize = 0;
+  private readonly inner = Buffer.alloc(BLOCK_BYTES + SCRATCH_BYTES);
+  private readonly outer = Buffer.alloc(BLOCK_BYTES + 32);
+
+  constructor(private readonly key: Uint8Array) {
+    const block = key.length > BLOCK_BYTES ? hash("sha256", key, "buffer") : key;
+    for (let index = 0; index < BLOCK_BYTES; index++) {
+      this.inner[index] = (block[index] ?? 0) ^ 0x36;
+      this.outer[index] = (block[index] ?? 0) ^ 0x5c;
+    }
+  }
+
+  digest(text: string): Digest {
+    if (text.length * 3 > SCRATCH_BYTES) {
+      this.lastSize = Buffer.byteLength(text);
+      return createHmac("sha256", this.key).update(text).digest("base64url").slice(0, DIGEST_CHARS);
+    }
+    this.lastSize = this.inner.write(text, BLOCK_BYTES);
+    const message = new Uint8Array(this.inner.buffer, 0, BLOCK_BYTES + this.lastSize);
+    const innerHash = hash("sha256", message, "binary");
+    for (let index = 0; index < 32; index++) this.outer[BLOCK_BYTES + index] = innerHash.charCodeAt(index);
+    return hash("sha256", this.outer, "base64url").slice(0, DIGEST_CHARS);
+  }
+}
+
+/** For `hash_inputs: false`: sizes are still measured, and no digest is made. */
+export class SizeOnlyHasher extends Hasher {
+  constructor() {
+    super(new Uint8Array(0));
+  }
+
+  override digest(text: string): Digest {
+    this.lastSize = Buffer.byteLength(text);
+    return "";
+  }
+}

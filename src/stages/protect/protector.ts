@@ -1,0 +1,182 @@
+import type { ErrorFacts } from "../../model/facts.js";
+import type { JsonObject } from "../../model/json.js";
+import { memoize } from "../../model/memo.js";
+import type { ExportWindow, Score, Span, TraceContext, TraceRecord } from "../../model/span.js";
+import type { PrivacySettings } from "../../workspace/config.js";
+import { BodyKeeper } from "./bodies.js";
+import { describeError, MESSAGE_CHARS, namedAsMissing } from "./errors.js";
+import { Hasher, SizeOnlyHasher } from "./hasher.js";
+import { FactReader } from "./payload-facts.js";
+import type { BodyRow, Safe, SafeSpan, ScoreRow, SpanRow, TraceRow, WindowRow } from "./safe.js";
+import { Scrubber } from "./scrubber.js";
+
+export interface ProtectSettings {
+  privacy: PrivacySettings;
+  key: Uint8Array;
+  keepBodies: boolean;
+}
+
+const MAX_MESSAGE_CHARS = 500;
+/** Longer metadata values are usually copies of a payload. */
+const MAX_METADATA_VALUE_CHARS = 100;
+/** OpenTelemetry attributes repeat payloads, and carry host names and home paths. */
+const TELEMETRY_KEY = /^(attributes|resourceAttributes|scope)(\.|$)/;
+
+/** The privacy boundary: takes a decoded record, and gives the row that may be stored. */
+export class Protector {
+  private readonly scrubber: Scrubber;
+  private readonly facts: FactReader;
+  private readonly bodies: BodyKeeper | null;
+  private readonly previewChars: number;
+  private readonly digest: (text: string) => string;
+
+  constructor({ privacy, key, keepBodies }: ProtectSettings) {
+    const hasher = new Hasher(key);
+    this.scrubber = new Scrubber(privacy.redact, hasher);
+    this.facts = new FactReader(privacy.hash_inputs ? hasher : new SizeOnlyHasher(), this.scrubber);
+    this.previewChars = privacy.store_redacted_io ? privacy.max_evidence_chars : 0;
+    this.digest = memoize((text) => hasher.digest(text));
+    const protect = (value: unknown): unknown => (privacy.store_raw_io ? value : this.scrubber.value(value));
+    this.bodies = keepBodies || privacy.store_raw_io ? new BodyKeeper(hasher, protect) : null;
+  }
+
+  span(span: Span, source: string, importId: number): SafeSpan {
+    const { scrubber } = this;
+    const { usage, cost, context } = span;
+    scrubber.begin(context);
+    const { input, output, carriedError } = this.facts.read(span);
+    const carried = span.status === "error" ? null : carriedError;
+    // An error that came as a result is payload text, so it is kept only where previews are.
+    const message = span.statusMessage ?? (this.previewChars > 0 && carriedError !== null ? carriedError : null);
+    const messageChars = span.statusMessage === null ? this.previewChars : MAX_MESSAGE_CHARS;
+    const failed = span.status === "error" || carried !== null;
+    const error = failed ? this.errorFacts(carried ?? span.statusMessage ?? carriedError ?? "") : null;
+    if (error && carried) error.inOutput = true;
+    const row: SpanRow = {
+      import_id: importId,
+      source,
+      trace_id: scrubber.id(span.traceId),
+      span_id: scrubber.id(span.spanId),
+      parent_id: span.parentId === null ? null : scrubber.id(span.parentId),
+      kind: span.kind,
+      name: scrubber.label(span.name),
+      start_time: span.start,
+      end_time: span.end,
+      updated_at: span.updated,
+      status: span.status,
+      status_message: message === null ? null : scrubber.preview(message, messageChars),
+      model: this.label(span.model),
+      prompt_name: this.label(span.promptName),
+      input_tokens: usage ? usage.input : null,
+      cache_read_tokens: usage ? usage.cacheRead : null,
+      cache_write_tokens: usage ? usage.cacheWrite : null,
+      cache_write_1h_tokens: usage ? usage.cacheWriteLong : null,
+      output_tokens: usage ? usage.output : null,
+      reasoning_tokens: usage ? usage.reasoning : null,
+      total_tokens: usage ? usage.total : null,
+      usage_note: usage ? usage.note : null,
+      cost_usd: cost ? cost.total : null,
+      cost_split: cost?.split
+        ? `[${cost.split.input},${cost.split.cacheRead},${cost.split.cacheWrite},${cost.split.output}]`
+        : null,
+      input_hash: input.hash || null,
+      input_preview: this.preview(input.text),
+      input_facts: input.facts && JSON.stringify(input.facts),
+      input_body: this.bodies ? this.bodies.keep(span.input) : null,
+      output_hash: output.hash || null,
+      output_preview: this.preview(output.text),
+      output_facts: output.facts && JSON.stringify(output.facts),
+      output_body: this.bodies ? this.bodies.keep(span.output) : null,
+      error_facts: error && JSON.stringify(error),
+      metadata: this.metadata(span.metadata),
+      trace_name: this.label(context.traceName),
+      user_hash: context.userId && this.digest(context.userId),
+      session_hash: context.sessionId && this.digest(context.sessionId),
+      environment: this.label(context.environment),
+      release: this.label(context.release),
+      tags: this.tags(context),
+      redactions: scrubber.redactions,
+    };
+    return row as SafeSpan;
+  }
+
+  trace({ traceId, updated, context }: TraceRecord, importId: number): Safe<TraceRow> {
+    this.scrubber.begin(context);
+    const row: TraceRow = {
+      import_id: importId,
+      trace_id: this.scrubber.id(traceId),
+      updated_at: updated,
+      trace_name: this.label(context.traceName),
+      user_hash: context.userId && this.digest(context.userId),
+      session_hash: context.sessionId && this.digest(context.sessionId),
+      environment: this.label(context.environment),
+      release: this.label(context.release),
+      tags: this.tags(context),
+    };
+    return row as Safe<TraceRow>;
+  }
+
+  /** A score from a column belongs to the row just protected, whose user and session ids are still masked. */
+  score(score: Score, importId: number): Safe<ScoreRow> {
+    if (score.scoreId !== null) this.scrubber.begin(null);
+    const row: ScoreRow = {
+      import_id: importId,
+      score_id: score.scoreId && this.scrubber.id(score.scoreId),
+      trace_id: this.scrubber.id(score.traceId),
+      span_id: score.spanId && this.scrubber.id(score.spanId),
+      name: this.scrubber.label(score.name),
+      value: score.value,
+      label: this.label(score.label),
+      updated_at: score.updated,
+    };
+    return row as Safe<ScoreRow>;
+  }
+
+  window({ project, from, to }: ExportWindow, importId: number): Safe<WindowRow> {
+    const row: WindowRow = { import_id: importId, project: this.scrubber.id(project), from_time: from, to_time: to };
+    return row as Safe<WindowRow>;
+  }
+
+  /** Ends a batch of records: returns the bodies kept, and lets go of all private text. */
+  finish(): Safe<BodyRow>[] {
+    this.facts.outliner.forgetTraces();
+    return this.bodies?.drain() ?? [];
+  }
+
+  private errorFacts(message: string): ErrorFacts {
+    const facts = describeError(message, this.digest);
+    const missing = /missing|required/i.test(message.slice(0, MESSAGE_CHARS))
+      ? namedAsMissing(this.scrubber.scan(message, MESSAGE_CHARS))
+      : [];
+    return missing.length > 0 ? { ...facts, missing } : facts;
+  }
+
+  private label(text: string | null): string | null {
+    return text === null ? null : this.scrubber.label(text);
+  }
+
+  private tags({ tags }: TraceContext): string | null {
+    return tags && JSON.stringify(tags.map(this.scrubber.label).sort());
+  }
+
+  private preview(text: string | null): string | null {
+    return text === null || this.previewChars === 0 ? null : this.scrubber.preview(text, this.previewChars);
+  }
+
+  /** The short, plain values only, as one preview. */
+  private metadata(metadata: JsonObject | null): string | null {
+    if (metadata === null || this.previewChars === 0) return null;
+    const kept: JsonObject = {};
+    let size = 0;
+    for (const key in metadata) {
+      const value = metadata[key];
+      const length =
+        typeof value === "string" ? value.length : typeof value === "object" ? Number.POSITIVE_INFINITY : 8;
+      if (length > MAX_METADATA_VALUE_CHARS || TELEMETRY_KEY.test(key)) continue;
+      if (size + key.length + length + 6 > this.previewChars) break;
+      size += key.length + length + 6;
+      kept[key] = value;
+    }
+    return size === 0 ? null : this.scrubber.preview(JSON.stringify(kept), this.previewChars);
+  }
+}

@@ -1,0 +1,27 @@
+import { formatMoney, type Money } from "../../model/money.js";
+import type { Micros } from "../../model/span.js";
+
+/** A result as users get it: each amount is a string with nine decimals. */
+export type Plain<T> = T extends bigint
+  ? string
+  : T extends readonly (infer Item)[]
+    ? Plain<Item>[]
+    : T extends object
+      ? { [Key in keyof T]: Plain<T[Key]> }
+      : T;
+
+export function plain<T>(value: T): Plain<T> {
+  if (typeof value === "bigint") return formatMoney(value as Money) as Plain<T>;
+  if (Array.isArray(value)) return value.map(plain) as Plain<T>;
+  if (typeof value !== "object" || value === null) return value as Plain<T>;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, plain(item)])) as Plain<T>;
+}
+
+export function isoTime(time: Micros): string {
+  return new Date(Math.floor(time / 1000)).toISOString();
+}
+
+/** SQL for a sum of dollars that is zero, and still Money, when there are no rows. */
+export function sumUsd(column: string, condition = "true"): string {
+  return `coalesce(sum(${column}) FILTER (${condition}), 0)::DECIMAL(38,12)`;
+}

@@ -1,0 +1,24 @@
+import type { Database } from "../../sinks/store/database.js";
+import { completeRows } from "../../sinks/store/schema.js";
+import { literal } from "../../sinks/store/sql.js";
+import { mergeCopies } from "../normalize/duplicates.js";
+
+export interface SpanPreview {
+  trace_id: string;
+  span_id: string;
+  name: string;
+  input_preview: string | null;
+  output_preview: string | null;
+}
+
+/** The redacted previews of a few spans. */
+export async function readPreviews(
+  db: Database,
+  spans: readonly { trace_id: string; span_id: string }[],
+): Promise<SpanPreview[]> {
+  if (spans.length === 0) return [];
+  const among = (column: "trace_id" | "span_id"): string =>
+    `${column} IN (${[...new Set(spans.map((span) => literal(span[column])))]})`;
+  const rows = `(FROM ${completeRows("imported_spans")} WHERE ${among("trace_id")} AND ${among("span_id")})`;
+  return db.all(`SELECT trace_id, span_id, name, input_preview, output_preview FROM (${mergeCopies(rows)})`);
+}

@@ -1,0 +1,64 @@
+import { StringDecoder } from "node:string_decoder";
+import { Assembler } from "stream-json/core/assembler.js";
+import { jsonParser, type Token } from "stream-json/core/parser.js";
+import { InputFault } from "../../model/errors.js";
+import { MAX_NESTING, MAX_RECORD_BYTES, TOO_DEEP, TOO_LARGE } from "../../model/limits.js";
+import { CLOSE_BRACE, LINE_FEED, OPEN_BRACE, OPEN_BRACKET } from "./bytes.js";
+import type { Chunk, Dialect } from "./chunk.js";
+import { cutArray, truncated } from "./json-values.js";
+import type { Window } from "./window.js";
+
+const MAX_PIECE_BYTES = 65_536;
+
+/**
+ * Cuts one JSON object of any size, such as `{"data": […], "meta": {…}}`. stream-json reads the envelope. Where a
+ * list of records opens, the byte scanner takes over until it closes. The envelope, with those lists empty, comes
+ * last as a record of its own.
+ */
+export async function* cutDocument(window: Window, dialect: Dialect): AsyncGenerator<Chunk> {
+  const start = window.positionAt(0);
+  const tokenize = jsonParser({ streamValues: false, maxPackedLength: MAX_RECORD_BYTES });
+  const envelope = new Assembler();
+  const decoder = new StringDecoder("utf8");
+  let envelopeBytes = 0;
+
+  /** Returns whether the text ended by opening an array. */
+  const feed = (text: string): boolean => {
+    let tokens: Token[];
+    try {
+      tokens = (tokenize(text) as { values?: Token[] }).values ?? [];
+    } catch {
+      throw new InputFault("invalid JSON", window.positionAt(0));
+    }
+    for (const token of tokens) envelope.consume(token);
+    if (envelope.depth > 2 * MAX_NESTING) throw new InputFault(TOO_DEEP, window.positionAt(0));
+    return tokens.at(-1)?.name === "startArray";
+  };
+
+  do {
+    if (window.bytes.length === 0) await window.fill();
+    if (window.exhausted) throw truncated(window, "inside a record");
+    const length = pieceLength(window.bytes);
+    envelopeBytes += length;
+    if (envelopeBytes > MAX_RECORD_BYTES) throw new InputFault(TOO_LARGE, start);
+    const opensArray = feed(decoder.write(window.bytes.subarray(0, length)));
+    window.skip(length);
+    if (opensArray && dialect.recordLists.has(envelope.path.join(".")) && (await window.peek()) === OPEN_BRACE) {
+      yield* cutArray(window);
+      feed("]");
+    }
+  } while (!envelope.done);
+
+  const bytes = new TextEncoder().encode(JSON.stringify(envelope.current));
+  yield { ...start, bytes, layout: { type: "values", bounds: [0, bytes.length] } };
+}
+
+/** A piece ends wherever a list may open or the document may close, and at each line, to place an error. */
+function pieceLength(bytes: Buffer): number {
+  const limit = Math.min(bytes.length, MAX_PIECE_BYTES);
+  for (let at = 0; at < limit; at++) {
+    const byte = bytes[at];
+    if (byte === OPEN_BRACKET || byte === CLOSE_BRACE || byte === LINE_FEED) return at + 1;
+  }
+  return limit;
+}

@@ -1,0 +1,71 @@
+import { InputFault } from "../../model/errors.js";
+import { MAX_RECORD_BYTES, TOO_LARGE } from "../../model/limits.js";
+import { getOrAdd } from "../../model/memo.js";
+import type { Database } from "../../sinks/store/database.js";
+import { pathList } from "../../sinks/store/sql.js";
+import { LINE_FEED } from "./bytes.js";
+import type { Chunk } from "./chunk.js";
+
+// DuckDB's own message can quote a cell.
+const UNREADABLE = "the Parquet file is truncated or corrupt";
+
+/** Groups files with the same columns. One query reads a group, because a query costs more than a small file. */
+export async function groupBySchema(database: Database, paths: readonly string[]): Promise<string[][]> {
+  try {
+    const files = await database.all<{ path: string; columns: string }>(`
+      SELECT file_name AS path, list((name, type, converted_type, logical_type) ORDER BY column_id)::VARCHAR AS columns
+      FROM parquet_schema(${pathList(paths)}) GROUP BY file_name ORDER BY file_name`);
+    const groups = new Map<string, string[]>();
+    for (const { path, columns } of files) getOrAdd(groups, columns, () => []).push(path);
+    return [...groups.values()];
+  } catch {
+    return paths.map((path) => [path]);
+  }
+}
+
+/** Has DuckDB write each row as a line of JSON. In these chunks `line` is the row's number. */
+export async function* cutParquet(
+  database: Database,
+  paths: readonly string[],
+  chunkBytes: number,
+): AsyncGenerator<{ file: number; chunk: Chunk }> {
+  const query = `
+    SELECT file_index::INTEGER, to_json(rows)::VARCHAR
+    FROM read_parquet(${pathList(paths)}, binary_as_string = true, hive_partitioning = false) AS rows`;
+  let file = 0;
+  let line = 1;
+  let rows: Uint8Array[] = [];
+  let size = 0;
+
+  const cut = (): { file: number; chunk: Chunk } => {
+    const bytes = Buffer.allocUnsafeSlow(size);
+    let at = 0;
+    for (const row of rows) {
+      bytes.set(row, at);
+      at += row.length;
+      bytes[at++] = LINE_FEED;
+    }
+    const chunk: Chunk = { line, offset: 0, bytes, layout: { type: "lines" } };
+    line += rows.length;
+    rows = [];
+    size = 0;
+    return { file, chunk };
+  };
+
+  try {
+    for await (const batch of database.streamText(query)) {
+      for (const [index, row] of batch) {
+        if (size >= chunkBytes || (index !== file && size > 0)) yield cut();
+        if (index !== file) [file, line] = [index, 1];
+        if (row.length > MAX_RECORD_BYTES) throw new InputFault(TOO_LARGE, { line: line + rows.length, offset: 0 });
+        rows.push(row);
+        size += row.length + 1;
+      }
+      for (let at = Math.max(0, rows.length - batch.length); at < rows.length; at++)
+        rows[at] = Buffer.from(rows[at] as Uint8Array);
+    }
+    if (size > 0) yield cut();
+  } catch (error) {
+    throw error instanceof InputFault ? error : new InputFault(UNREADABLE, { line, offset: 0 });
+  }
+}

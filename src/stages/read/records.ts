@@ -1,0 +1,71 @@
+import { InputFault } from "../../model/errors.js";
+import { parseJson } from "../../model/json.js";
+import { asBuffer, LINE_FEED, skipSpace } from "./bytes.js";
+import type { Chunk } from "./chunk.js";
+import { visitCsv } from "./csv.js";
+
+/** Offsets are from the start of the chunk. */
+export interface RecordVisitor {
+  record(value: unknown, offset: number): void;
+  fault(fault: InputFault, offset: number): void;
+}
+
+const utf8 = new TextDecoder();
+
+/** Parses a chunk's records one at a time, so that each is garbage before the next is read. */
+export function visitRecords(chunk: Chunk, visitor: RecordVisitor): void {
+  const bytes = asBuffer(chunk.bytes);
+  const { layout } = chunk;
+  if (layout.type === "csv") visitCsv(bytes, layout, visitor);
+  else if (layout.type === "values") {
+    for (let index = 0; index < layout.bounds.length; index += 2) {
+      visitJson(bytes, layout.bounds[index] as number, layout.bounds[index + 1] as number, visitor);
+    }
+  } else {
+    for (let start = skipSpace(bytes, 0), end = 0; start < bytes.length; start = skipSpace(bytes, end)) {
+      end = bytes.indexOf(LINE_FEED, start);
+      if (end < 0) end = bytes.length;
+      visitJson(bytes, start, end, visitor);
+    }
+  }
+}
+
+function visitJson(bytes: Buffer, start: number, end: number, visitor: RecordVisitor): void {
+  const text = utf8.decode(bytes.subarray(start, end));
+  let value: unknown;
+  try {
+    value = parseJson(text);
+  } catch (error) {
+    const index = error instanceof InputFault ? 0 : errorIndex(text);
+    const cause = index >= text.trimEnd().length ? "the record ends early; it is truncated" : "invalid JSON";
+    const offset = Math.min(end, start + Buffer.byteLength(text.slice(0, index)));
+    visitor.fault(error instanceof InputFault ? error : new InputFault(cause), offset);
+    return;
+  }
+  visitor.record(value, start);
+}
+
+/** Where JSON goes wrong. V8's message quotes the text and often has no position, so it is never shown. */
+function errorIndex(text: string): number {
+  const stated = statedIndex(text);
+  if (stated !== null) return stated;
+  let [valid, invalid] = [0, text.length];
+  while (invalid - valid > 1) {
+    const middle = (valid + invalid) >> 1;
+    if (statedIndex(text.slice(0, middle)) === null) invalid = middle;
+    else valid = middle;
+  }
+  return valid;
+}
+
+function statedIndex(text: string): number | null {
+  try {
+    JSON.parse(text);
+    return text.length;
+  } catch (error) {
+    const { message } = error as SyntaxError;
+    if (message.startsWith("Unexpected end")) return text.length;
+    const position = /JSON at position (\d+)(?: \(line[^)]*\))?$/.exec(message);
+    return position ? Number(position[1]) : null;
+  }
+}

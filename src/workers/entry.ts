@@ -1,0 +1,13 @@
+import { move, transferableSymbol, valueSymbol } from "piscina";
+import type { RowsResult, Task } from "./messages.js";
+
+async function perform(task: Task): Promise<RowsResult> {
+  if (task.type === "ingest") return (await import("./ingest-task.js")).ingestPieces(task);
+  const { analyzeTraces, judgeRows } = await import("./analyze-task.js");
+  return task.type === "traces" ? analyzeTraces(task) : judgeRows(task);
+}
+
+export default async function run(task: Task): Promise<unknown> {
+  const result = await perform(task);
+  return move({ [transferableSymbol]: result.batches.map(({ buffer }) => buffer), [valueSymbol]: result } as never);
+}

@@ -1,0 +1,115 @@
+import { InputFault, UnknownShape } from "../model/errors.js";
+import { TOO_DEEP } from "../model/limits.js";
+import { RowSet } from "../sinks/store/batch.js";
+import {
+  BODIES,
+  IMPORTED_SCORES,
+  IMPORTED_SPANS,
+  IMPORTED_TRACES,
+  IMPORTED_WINDOWS,
+} from "../sinks/store/raw-tables.js";
+import type { Decoded } from "../stages/decode/decoder.js";
+import { decodeRecord } from "../stages/decode/index.js";
+import { Protector, type ProtectSettings } from "../stages/protect/protector.js";
+import { asBuffer, countLineFeeds } from "../stages/read/bytes.js";
+import type { Chunk } from "../stages/read/chunk.js";
+import { visitRecords } from "../stages/read/records.js";
+import type { IngestResult, IngestTask, PieceResult } from "./messages.js";
+
+/** Ends a chunk early, once its file is known to be refused. */
+class Refused extends Error {}
+
+let current: { signature: string; protector: Protector } | undefined;
+
+/** A protector is kept between tasks for its caches. */
+function protectorFor(settings: ProtectSettings): Protector {
+  const signature = JSON.stringify(settings);
+  if (current?.signature !== signature) current = { signature, protector: new Protector(settings) };
+  return current.protector;
+}
+
+/** Parses, decodes and protects chunks. Payloads exist whole only within this call. */
+export function ingestPieces({ settings, skipInvalid, pieces }: IngestTask): IngestResult {
+  const protector = protectorFor(settings);
+  const rows = new RowSet();
+  const results = pieces.map(({ importId, chunk }) => ingestChunk(chunk, importId, skipInvalid, protector, rows));
+  for (const body of protector.finish()) rows.of(BODIES).push(body);
+  return { pieces: results, batches: rows.encode() };
+}
+
+function ingestChunk(
+  chunk: Chunk,
+  importId: number,
+  skipInvalid: boolean,
+  protector: Protector,
+  rows: RowSet,
+): PieceResult {
+  const result: PieceResult = { spans: 0, others: 0, recognised: 0, invalid: 0, firstFault: null, warning: null };
+  const spans = rows.of(IMPORTED_SPANS);
+  let recordOffset = 0;
+
+  const fault = (error: InputFault, offset: number, where = ""): void => {
+    result.invalid++;
+    result.firstFault ??= {
+      cause: where + error.message,
+      position: {
+        line: chunk.line + countLineFeeds(asBuffer(chunk.bytes).subarray(0, offset)),
+        offset: chunk.offset + offset,
+      },
+      unknownShape: error instanceof UnknownShape,
+    };
+    // Reading on past unknown records tells a file that is not an export from an export with a bad record.
+    if (!skipInvalid && (result.recognised > 0 || !result.firstFault.unknownShape)) throw new Refused();
+  };
+
+  const decode = (record: unknown, where?: () => string): void => {
+    try {
+      const invalid = result.invalid;
+      decodeRecord(record, out);
+      if (result.invalid === invalid) result.recognised++;
+    } catch (error) {
+      const isOverflow = error instanceof RangeError && error.message.includes("call stack");
+      if (!isOverflow && !(error instanceof InputFault)) throw error;
+      fault(error instanceof InputFault ? error : new InputFault(TOO_DEEP), recordOffset, where?.());
+    }
+  };
+
+  const out: Decoded = {
+    span(span, source) {
+      spans.push(protector.span(span, source, importId));
+      result.spans++;
+    },
+    trace(trace) {
+      rows.of(IMPORTED_TRACES).push(protector.trace(trace, importId));
+      result.others++;
+    },
+    score(score) {
+      rows.of(IMPORTED_SCORES).push(protector.score(score, importId));
+      result.others++;
+    },
+    window(window) {
+      rows.of(IMPORTED_WINDOWS).push(protector.window(window, importId));
+    },
+    warn(message) {
+      result.warning = message;
+    },
+    list(path, records) {
+      records.forEach((record, index) => {
+        decode(record, () => `item ${index + 1} of ${path}: `);
+      });
+    },
+  };
+
+  try {
+    visitRecords(chunk, {
+      record(value, offset) {
+        recordOffset = offset;
+        decode(value);
+      },
+      fault,
+    });
+  } catch (error) {
+    if (!(error instanceof Refused)) throw error;
+  }
+  return result;
+}

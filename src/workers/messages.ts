@@ -1,0 +1,68 @@
+import type { Position } from "../model/errors.js";
+import type { Batch } from "../sinks/store/batch.js";
+import type { ProtectSettings } from "../stages/protect/protector.js";
+import type { Chunk } from "../stages/read/chunk.js";
+import type { AnalyzerSettings, PricingSettings } from "../workspace/config.js";
+
+// Everything that crosses a thread boundary. Tasks and results are plain data.
+
+export interface IngestTask {
+  type: "ingest";
+  settings: ProtectSettings;
+  skipInvalid: boolean;
+  /** Chunks of one large file, or of many small ones. */
+  pieces: { importId: number; chunk: Chunk }[];
+}
+
+export interface RecordFault {
+  cause: string;
+  position: Position;
+  unknownShape: boolean;
+}
+
+export interface PieceResult {
+  spans: number;
+  /** Traces, scores and manifests. */
+  others: number;
+  /** Records that a decoder took, even if they held no span. */
+  recognised: number;
+  invalid: number;
+  firstFault: RecordFault | null;
+  warning: string | null;
+}
+
+export interface IngestResult {
+  pieces: PieceResult[];
+  batches: Batch[];
+}
+
+/** Lines of a staged file that hold whole traces. */
+export interface Partition {
+  path: string;
+  start: number;
+  end: number;
+}
+
+/** Builds each trace, and runs analyzers that look at one trace at a time. */
+export interface TraceTask {
+  type: "traces";
+  partition: Partition;
+  pricing: PricingSettings;
+  /** Whether to return the normalized rows as well as findings. */
+  normalize: boolean;
+  analyzers: Partial<AnalyzerSettings>;
+}
+
+/** Judges the rows that an analyzer's query found across traces. */
+export interface JudgeTask {
+  type: "judge";
+  partition: Partition;
+  analyzers: Partial<AnalyzerSettings>;
+}
+
+export interface RowsResult {
+  batches: Batch[];
+}
+
+export type Task = IngestTask | TraceTask | JudgeTask;
+export type ResultOf<T extends Task> = T extends IngestTask ? IngestResult : RowsResult;

@@ -1,0 +1,131 @@
+import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { join, resolve } from "node:path";
+import { AgentProfError } from "../model/errors.js";
+import type { Access, Store } from "../sinks/store/store.js";
+import type { Pool } from "../workers/pool.js";
+import { type Config, loadConfig, type Overrides } from "./config.js";
+
+/** The part of pino's interface that the library uses. Messages never hold trace content. */
+export interface Logger {
+  debug(fields: object, message: string): void;
+}
+
+export interface WorkspaceOptions {
+  /** The folder that holds `agentprof.yml` and `.agentprof/`. Default: the current one. */
+  root?: string;
+  /** Worker threads. Default: the available cores. */
+  workers?: number;
+  /** The memory budget in megabytes. DuckDB gets a share of it and spills to disk beyond that. */
+  memory?: number;
+  /** Applied over `agentprof.yml`. */
+  config?: Overrides;
+  env?: NodeJS.ProcessEnv;
+  logger?: Logger;
+}
+
+const MAX_WORKERS = 256;
+const MIN_MEMORY = 512;
+/** Each worker has its own heap, and gives DuckDB one more thread to feed. */
+const MEMORY_PER_WORKER = 250;
+const DUCKDB_SHARE = 0.4;
+
+/** A project folder: its config, store and worker pool. The last two open on first use. Run one operation at a time. */
+export class Workspace {
+  readonly workers: number;
+  readonly memory: number;
+  readonly env: NodeJS.ProcessEnv;
+  readonly logger: Logger;
+  readonly dataFolder: string;
+  readonly storePath: string;
+  readonly keyPath: string;
+  readonly reportsFolder: string;
+  private openStore: Store | undefined;
+  private openPool: Pool | undefined;
+
+  private constructor(
+    readonly root: string,
+    readonly config: Config,
+    options: WorkspaceOptions,
+  ) {
+    this.workers = options.workers ?? availableParallelism();
+    if (!Number.isInteger(this.workers) || this.workers < 1 || this.workers > MAX_WORKERS) {
+      throw new AgentProfError("usage", `--workers must be a whole number from 1 to ${MAX_WORKERS}.`);
+    }
+    this.memory = options.memory ?? MEMORY_PER_WORKER * (2 + Math.max(2, this.workers));
+    if (!(this.memory >= MIN_MEMORY))
+      throw new AgentProfError("usage", `--memory must be at least ${MIN_MEMORY} (MB).`);
+    this.env = options.env ?? process.env;
+    this.logger = options.logger ?? { debug() {} };
+    this.dataFolder = join(root, ".agentprof");
+    this.storePath = resolve(root, config.store.path);
+    this.keyPath = join(this.dataFolder, "hash.key");
+    this.reportsFolder = join(this.dataFolder, "reports");
+  }
+
+  static async open(options: WorkspaceOptions = {}): Promise<Workspace> {
+    const folder = resolve(options.root ?? ".");
+    const root = existsSync(folder) ? realpathSync(folder) : folder;
+    return new Workspace(root, await loadConfig(root, options.config), options);
+  }
+
+  get databaseOptions(): { memoryMegabytes: number; threads: number } {
+    return {
+      memoryMegabytes: Math.round(this.memory * DUCKDB_SHARE),
+      threads: Math.min(this.workers, availableParallelism()),
+    };
+  }
+
+  /** Reading does not create a store, and shares an existing one with other readers. */
+  async store(access: Access, { anyFormat = false, create = false } = {}): Promise<Store> {
+    if (this.openStore && (access === "read" || this.openStore.access === "write")) return this.openStore;
+    const { Store, storeExists } = await import("../sinks/store/store.js");
+    if (!create && !storeExists(this.storePath)) {
+      throw new AgentProfError(
+        "not_found",
+        "There is no store in this folder. Run `agentprof profile PATH` or `agentprof init` first.",
+      );
+    }
+    this.closeStore();
+    if (access === "write") this.createFolders();
+    this.openStore = await Store.open(this.storePath, access, { ...this.databaseOptions, anyFormat });
+    return this.openStore;
+  }
+
+  async pool(): Promise<Pool> {
+    this.openPool ??= new (await import("../workers/pool.js")).Pool(this.workers);
+    return this.openPool;
+  }
+
+  private createFolders(): void {
+    mkdirSync(this.dataFolder, { recursive: true });
+    const ignore = join(this.dataFolder, ".gitignore");
+    if (!existsSync(ignore)) writeFileSync(ignore, "*\n");
+  }
+
+  private closeStore(): void {
+    const store = this.openStore;
+    this.openStore = undefined;
+    store?.close();
+  }
+
+  async close(): Promise<void> {
+    const stopping = this.openPool?.close();
+    this.openPool = undefined;
+    this.closeStore();
+    await stopping;
+  }
+}
+
+/** Opens a workspace, runs `work` and closes it. */
+export async function withWorkspace<T>(
+  options: WorkspaceOptions,
+  work: (workspace: Workspace) => Promise<T>,
+): Promise<T> {
+  const workspace = await Workspace.open(options);
+  try {
+    return await work(workspace);
+  } finally {
+    await workspace.close();
+  }
+}
