@@ -1,0 +1,100 @@
+import { spawn, spawnSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { afterAll } from "vitest";
+import { stringify } from "yaml";
+import * as library from "../../dist/src/index.js";
+
+export const REPO = fileURLToPath(new URL("../..", import.meta.url));
+export const BIN = join(REPO, "bin/agentprof.js");
+export const SAMPLES = join(REPO, "fixtures/langfuse");
+
+/** One key for all tests, so that hashes and ids can be compared between projects. */
+const ENV = { PATH: process.env.PATH, AGENTPROF_HASH_SALT: "a key for tests only" };
+
+const folders = [];
+afterAll(() => {
+  for (const folder of folders.splice(0)) rmSync(folder, { recursive: true, force: true });
+});
+
+export function tempFolder() {
+  folders.push(realpathSync(mkdtempSync(join(tmpdir(), "agentprof-test-"))));
+  return folders.at(-1);
+}
+
+export const jsonl = (rows) => rows.map((row) => `${JSON.stringify(row)}\n`).join("");
+
+/** Writes an input file outside any project, so that a search of the project for leaks does not find it. */
+export function inputFile(content, name = "export.jsonl") {
+  const path = join(tempFolder(), name);
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, Array.isArray(content) ? jsonl(content) : content);
+  return path;
+}
+
+/** An empty folder in which to run the built CLI or library. */
+export class Project {
+  root = tempFolder();
+
+  constructor(config = undefined) {
+    if (config) this.configure(config);
+  }
+
+  configure(config) {
+    writeFileSync(join(this.root, "agentprof.yml"), typeof config === "string" ? config : stringify(config));
+    return this;
+  }
+
+  run(args, { env = {}, input = undefined } = {}) {
+    const options = { cwd: this.root, env: { ...ENV, ...env }, input, encoding: "utf8", maxBuffer: 1 << 28 };
+    const { status, stdout, stderr } = spawnSync(process.execPath, [BIN, ...args], options);
+    return { status, stdout, stderr };
+  }
+
+  /** Runs a command with `--json`, and fails unless it succeeds. */
+  json(args, options = {}) {
+    const { status, stdout, stderr } = this.run([...args, "--json"], options);
+    if (status !== 0) throw new Error(`agentprof ${args.join(" ")} exited with ${status}: ${stderr}`);
+    return JSON.parse(stdout);
+  }
+
+  start(args, { env = {} } = {}) {
+    return spawn(process.execPath, [BIN, ...args], { cwd: this.root, env: { ...ENV, ...env } });
+  }
+
+  use(work, options = {}) {
+    return library.withWorkspace({ root: this.root, env: ENV, workers: 1, ...options }, work);
+  }
+
+  /** Profiles rows or paths through the library, which is quicker than the CLI, and returns the report. */
+  async profile(input, options = {}) {
+    const paths = typeof input === "string" ? [input] : typeof input[0] === "string" ? input : [inputFile(input)];
+    const { workers = 1 } = options;
+    return (await this.use((workspace) => library.profile(workspace, paths, options), { workers })).report;
+  }
+
+  sql(query) {
+    return this.use(async (workspace) => (await workspace.store("read")).db.all(query));
+  }
+
+  /** Every cell of every table, and every byte of every file, as one text to search for leaks. */
+  async everything() {
+    const cells = await this.use(async (workspace) => {
+      const { db } = await workspace.store("read");
+      const tables = await db.all("SELECT table_name FROM duckdb_tables() WHERE database_name = 'store'");
+      const rows = [];
+      for (const { table_name } of tables) rows.push(await db.all(`SELECT t::VARCHAR AS row FROM ${table_name} t`));
+      return rows.flat().map(({ row }) => row);
+    });
+    const files = readdirSync(this.root, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+    return [...cells, ...files.map((file) => readFileSync(join(file.parentPath, file.name), "latin1"))].join("\n");
+  }
+}
+
+/** A report without what differs from one generation to the next. */
+export function stable(report) {
+  const { report_id, generated_at, ...rest } = report;
+  return { ...rest, summary: { ...rest.summary, generated_at: null, artifacts: null } };
+}
