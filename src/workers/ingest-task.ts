@@ -19,6 +19,8 @@ import type { IngestResult, IngestTask, PieceResult } from "./messages.js";
 /** Ends a chunk early, once its file is known to be refused. */
 class Refused extends Error {}
 
+const STRAY_RECORDS = 100;
+
 let current: { signature: string; protector: Protector } | undefined;
 
 /** A protector is kept between tasks for its caches. */
@@ -59,7 +61,8 @@ function ingestChunk(
       unknownShape: error instanceof UnknownShape,
     };
     // Reading on past unknown records tells a file that is not an export from an export with a bad record.
-    if (!skipInvalid && (result.recognised > 0 || !result.firstFault.unknownShape)) throw new Refused();
+    const mayBeStray = result.recognised === 0 && result.firstFault.unknownShape && result.invalid < STRAY_RECORDS;
+    if (!skipInvalid && !mayBeStray) throw new Refused();
   };
 
   const decode = (record: unknown, where?: () => string): void => {

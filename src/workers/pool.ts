@@ -1,12 +1,20 @@
 import { Piscina } from "piscina";
 import { AgentProfError } from "../model/errors.js";
+import { MEGABYTE } from "../model/limits.js";
 import type { ResultOf, Task } from "./messages.js";
 
 /** Parsed payloads die young. A larger young generation lets them do so without being copied. */
 const YOUNG_GENERATION_MB = 48;
 
-/** Enough to keep workers busy while the main thread commits; with the size of a task, this bounds memory. */
-const TASKS_IN_FLIGHT_PER_WORKER = 4;
+/** Work in flight: enough to keep the workers busy while the main thread commits. */
+const TASKS_PER_WORKER = 6;
+const BYTES_PER_WORKER = 24 * MEGABYTE;
+
+export interface Job {
+  task: Task;
+  /** The size of its input. */
+  bytes: number;
+}
 
 export class Pool {
   private readonly piscina: Piscina;
@@ -23,22 +31,25 @@ export class Pool {
     });
   }
 
-  /** Runs jobs in parallel, a bounded number at a time, and yields each with its result in the order given. */
-  async *map<Job extends { task: Task }>(
-    jobs: AsyncIterable<Job> | Iterable<Job>,
-  ): AsyncGenerator<[Job, ResultOf<Job["task"]>]> {
-    const running: Promise<[Job, ResultOf<Job["task"]>]>[] = [];
+  /** Runs jobs in parallel, and yields each with its result in the order given. Work in flight is bounded. */
+  async *map<J extends Job>(jobs: AsyncIterable<J> | Iterable<J>): AsyncGenerator<[J, ResultOf<J["task"]>]> {
+    const running: { job: J; result: Promise<unknown> }[] = [];
+    let bytes = 0;
+    const oldest = async (): Promise<[J, ResultOf<J["task"]>]> => {
+      const { job, result } = running.shift() as (typeof running)[number];
+      bytes -= job.bytes;
+      return [job, (await result) as ResultOf<J["task"]>];
+    };
     for await (const job of jobs) {
-      const result = this.run(job.task).then((value): [Job, ResultOf<Job["task"]>] => [
-        job,
-        value as ResultOf<Job["task"]>,
-      ]);
+      const result = this.run(job.task);
       // A later job may fail while an earlier one is awaited; its turn comes.
       result.catch(() => {});
-      running.push(result);
-      if (running.length >= this.size * TASKS_IN_FLIGHT_PER_WORKER) yield await (running.shift() as typeof result);
+      running.push({ job, result });
+      bytes += job.bytes;
+      while (running.length >= this.size * TASKS_PER_WORKER || bytes > this.size * BYTES_PER_WORKER)
+        yield await oldest();
     }
-    for (let next = running.shift(); next; next = running.shift()) yield await next;
+    while (running.length > 0) yield await oldest();
   }
 
   private async run(task: Task): Promise<unknown> {

@@ -1,5 +1,6 @@
 import type { Store } from "../../sinks/store/store.js";
 import type { JudgeTask, Partition, TraceTask } from "../../workers/messages.js";
+import type { Job } from "../../workers/pool.js";
 import type { AnalyzerSettings } from "../../workspace/config.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import { traceLinesQuery } from "../normalize/stage.js";
@@ -58,8 +59,8 @@ async function distribute(
   const pool = await workspace.pool();
   await withPartitions(store, query, pool.size, async (partitions) => {
     const staged = performance.now();
-    function* jobs(): Generator<{ task: TraceTask | JudgeTask }> {
-      for (const partition of partitions) yield { task: taskFor(partition) };
+    function* jobs(): Generator<Job> {
+      for (const partition of partitions) yield { task: taskFor(partition), bytes: partition.end - partition.start };
     }
     for await (const [, { batches }] of pool.map(jobs())) await store.db.append(batches);
     store.db.flush();

@@ -126,7 +126,7 @@ export async function ingest(
         progress.bytes += step.bytes;
       }
       for (const { spans } of result.pieces) progress.spans += spans;
-      uncommitted += job.size;
+      uncommitted += job.bytes;
       if (uncommitted >= (COMMIT_BYTES / CHUNK_BYTES) * chunkBytes) {
         await journal.write();
         await store.db.commitSoFar();
@@ -178,17 +178,17 @@ async function* intoJobs(
   steps: AsyncIterable<Step>,
   chunkBytes: number,
   common: Omit<IngestTask, "pieces">,
-): AsyncGenerator<{ task: IngestTask; steps: Step[]; size: number }> {
-  let job = { task: { ...common, pieces: [] } as IngestTask, steps: [] as Step[], size: 0 };
+): AsyncGenerator<{ task: IngestTask; steps: Step[]; bytes: number }> {
+  let job = { task: { ...common, pieces: [] } as IngestTask, steps: [] as Step[], bytes: 0 };
   for await (const step of steps) {
     job.steps.push(step);
     if (step.chunk) {
       job.task.pieces.push({ importId: step.reading.row.import_id, chunk: step.chunk });
-      job.size += step.chunk.bytes.length;
+      job.bytes += step.chunk.bytes.length;
     }
-    if (job.size < chunkBytes * 0.75 && job.steps.length < MAX_STEPS_PER_TASK) continue;
+    if (job.bytes < chunkBytes * 0.75 && job.steps.length < MAX_STEPS_PER_TASK) continue;
     yield job;
-    job = { task: { ...common, pieces: [] }, steps: [], size: 0 };
+    job = { task: { ...common, pieces: [] }, steps: [], bytes: 0 };
   }
   if (job.steps.length > 0) yield job;
 }

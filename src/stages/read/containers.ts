@@ -1,5 +1,4 @@
 import { InputFault } from "../../model/errors.js";
-import { MEGABYTE } from "../../model/limits.js";
 import { OPEN_BRACE, OPEN_BRACKET } from "./bytes.js";
 import type { Chunk, Dialect } from "./chunk.js";
 import { cutCsv } from "./csv.js";
@@ -50,7 +49,7 @@ async function* cutJson(window: Window, dialect: Dialect): AsyncGenerator<Chunk>
     }
     if (first !== OPEN_BRACE) throw new InputFault("invalid JSON: text follows the last record", window.positionAt(0));
     await window.topUp();
-    if (!window.ended && !window.bytes.includes("\n")) await window.fill(Math.min(MEGABYTE, 64 * window.chunkBytes));
+    if (!window.ended && !window.bytes.includes("\n")) await window.fill(8 * window.chunkBytes);
     if (startsJsonLines(window.bytes)) return yield* cutLines(window);
     const chunk = cutObjects(window);
     if (chunk) yield chunk;

@@ -4,13 +4,17 @@ import type { Window } from "./window.js";
 
 /** Whether bytes that start with `{` hold one record a line. A broken first record must not change the answer. */
 export function startsJsonLines(bytes: Buffer): boolean {
-  const lineEnd = bytes.indexOf(LINE_FEED);
-  if (lineEnd < 0) return false;
-  let last = lineEnd;
+  const second = bytes.indexOf(LINE_FEED) + 1;
+  return second > 0 && (isWholeRecord(bytes, 0) || isWholeRecord(bytes, second));
+}
+
+/** The line is in braces, and what follows does not continue it. */
+function isWholeRecord(bytes: Buffer, start: number): boolean {
+  let last = bytes.indexOf(LINE_FEED, start);
+  if (bytes[start] !== OPEN_BRACE || last < 0) return false;
+  const next = bytes[skipSpace(bytes, last)];
   while (isSpace(bytes[last] as number)) last--;
-  const next = bytes[skipSpace(bytes, lineEnd)];
-  if (bytes[last] === CLOSE_BRACE) return next === undefined || !",]}".includes(String.fromCharCode(next));
-  return next === OPEN_BRACE && !"[{,:".includes(String.fromCharCode(bytes[last] as number));
+  return bytes[last] === CLOSE_BRACE && (next === undefined || !",]}".includes(String.fromCharCode(next)));
 }
 
 export async function* cutLines(window: Window): AsyncGenerator<Chunk> {
