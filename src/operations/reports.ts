@@ -5,7 +5,7 @@ import type { Readable } from "node:stream";
 import { AgentProfError } from "../model/errors.js";
 import type { Micros } from "../model/span.js";
 import { jsonPieces } from "../sinks/json.js";
-import { renderDocuments } from "../sinks/report/documents.js";
+import { chartFiles, renderDocuments } from "../sinks/report/documents.js";
 import { freshStore } from "../stages/analyze/refresh.js";
 import { readFixes, streamIssues } from "../stages/query/issues.js";
 import { streamLedger } from "../stages/query/ledger.js";
@@ -61,8 +61,7 @@ export async function generateReport(workspace: Workspace, options: ReportOption
     html: join(folder, `${id}.html`),
   };
 
-  if (report.summary.issues_by_kind.multi_agent_waste)
-    report.summary.artifacts.multi_agent_waste_svg = `${id}-multi-agent-waste.svg`;
+  report.summary.artifacts = chartFiles(report);
   await mkdir(folder, { recursive: true });
   for (const [name, text] of renderDocuments(report)) {
     // A chart left from an earlier report with this id would contradict the new one.

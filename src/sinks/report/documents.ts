@@ -1,9 +1,42 @@
-import type { Report } from "../../stages/report/model.js";
+import type { Report, Summary } from "../../stages/report/model.js";
+import { multiAgentBars, waterfallBars } from "./bars.js";
+import { renderMarkdown } from "./markdown.js";
+import { renderHtml } from "./page/page.js";
+import { renderSvg } from "./svg.js";
+import { isPositive } from "./words.js";
+
+const CHARTS = [
+  {
+    key: "multi_agent_waste_svg",
+    suffix: "-multi-agent-waste.svg",
+    title: "Multi-agent cost against one agent",
+    applies: (report: Report): boolean => report.multi_agent.length > 0,
+    bars: multiAgentBars,
+  },
+  {
+    key: "waterfall_svg",
+    suffix: "-waterfall.svg",
+    title: "Cost waterfall",
+    applies: (report: Report): boolean => isPositive(report.summary.total_wasted_cost_usd),
+    bars: waterfallBars,
+  },
+] as const;
+
+/** The names of the charts that this report has. */
+export function chartFiles(report: Report): Summary["artifacts"] {
+  return Object.fromEntries(
+    CHARTS.filter(({ applies }) => applies(report)).map(({ key, suffix }) => [key, report.report_id + suffix]),
+  );
+}
 
 /** The report's files other than JSON, by name. Null for a chart that this report does not have. */
 export function renderDocuments(report: Report): [name: string, text: string | null][] {
   return [
-    [`${report.report_id}.md`, ""],
-    [`${report.report_id}.html`, ""],
+    [`${report.report_id}.md`, renderMarkdown(report)],
+    [`${report.report_id}.html`, renderHtml(report)],
+    ...CHARTS.map(({ suffix, title, applies, bars }): [string, string | null] => [
+      report.report_id + suffix,
+      applies(report) ? renderSvg(title, bars(report)) : null,
+    ]),
   ];
 }

@@ -6,6 +6,7 @@ import { readWaterfall, streamLedger } from "../query/ledger.js";
 import { applyScope, type Filter, pickFilter } from "../query/scope.js";
 import { readContextShares } from "../query/slices.js";
 import { readSummary } from "../query/summary.js";
+import { readMultiAgent } from "./kinds.js";
 import type { Report } from "./model.js";
 
 const MAX_FIXES = 50;
@@ -41,6 +42,7 @@ export async function buildReport(
     },
     waterfall: await readWaterfall(db),
     context: await readContextShares(db),
+    multi_agent: summary.issues_by_kind.multi_agent_waste ? await readMultiAgent(db) : [],
     audit: await readAudit(db, config.privacy.hash_inputs),
   };
 }

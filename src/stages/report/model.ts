@@ -35,7 +35,7 @@ export interface Summary {
   issues_by_severity: Record<string, number>;
   /** The kinds that were looked for. */
   analyzers: string[];
-  artifacts: { multi_agent_waste_svg?: string };
+  artifacts: { multi_agent_waste_svg?: string; waterfall_svg?: string };
 }
 
 export interface ReportEvidence {
@@ -169,6 +169,16 @@ export interface Audit {
   notes: string[];
 }
 
+export interface MultiAgentComparison {
+  workflow: string;
+  basis: Basis;
+  agent_count: number;
+  trace_count: number;
+  cost_usd: Usd;
+  baseline_usd: Usd;
+  overhead_usd: Usd;
+}
+
 export interface Report {
   report_id: string;
   project: string;
@@ -182,5 +192,6 @@ export interface Report {
   omitted: { fixes: number; issues: number; cost_ledger: number };
   waterfall: WaterfallStep[];
   context: ContextShare[];
+  multi_agent: MultiAgentComparison[];
   audit: Audit;
 }

@@ -1,0 +1,123 @@
+import { BASES } from "../../model/finding.js";
+import { formatCount, formatUsd, plural } from "../../model/format.js";
+import type { Fix, Report, Usd } from "../../stages/report/model.js";
+import { clean } from "../terminal/text.js";
+import {
+  BASIS_MEANINGS,
+  caveats,
+  extentOf,
+  filterOf,
+  headline,
+  isFailure,
+  isPositive,
+  shareOf,
+  spendOf,
+  splitNames,
+  worth,
+} from "./words.js";
+
+const FIXES_LISTED = 10;
+const FIXES_EXPLAINED = 3;
+
+/** Makes trace text inert: no markup, table bar, link, bare address or mention. */
+function literal(text: string): string {
+  return clean(text)
+    .replace(/[\\`*[\]|~#]|(?<![a-z\d])_|_(?![a-z\d])|\$(?!\d)|:(?=\/\/)|(?<=www)\./gi, "\\$&")
+    .replace(/[&<>]/g, (char) => ({ "&": "&amp;", "<": "&lt;", ">": "&gt;" })[char] as string)
+    .replaceAll("@", "@&#8203;");
+}
+
+/** Escapes do not work inside a code span, so only a name that needs none is set as code. */
+function advice(text: string): string {
+  return splitNames(text)
+    .map(({ text, isName }) => (isName && /^[\p{L}\p{N} _.:/=-]+$/u.test(text) ? `\`${text}\`` : literal(text)))
+    .join("")
+    .replaceAll("``", "` `");
+}
+
+/** For text that starts a block, where it could open a list or be indented into code. */
+function opening(markdown: string): string {
+  return markdown.trimStart().replace(/^(\d*)([-+=]|[.)](?= ))/, "$1\\$2");
+}
+
+function table(header: string[], rule: string[], rows: string[][]): string {
+  return [header, rule, ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
+}
+
+function totals({ summary }: Report): string {
+  const amount = (label: string, usd: Usd): string[] => [
+    label,
+    formatUsd(usd),
+    literal(shareOf(usd, summary.total_cost_usd)),
+  ];
+  return table(
+    ["", "Amount", "Of spend"],
+    ["---", "--:", "--:"],
+    [
+      ["Spend", spendOf(summary), ""],
+      amount("**Waste**", summary.total_wasted_cost_usd),
+      ...BASES.filter((basis) => isPositive(summary.wasted_by_basis_usd[basis])).map((basis) =>
+        amount(`&emsp;${basis}: ${BASIS_MEANINGS[basis]}`, summary.wasted_by_basis_usd[basis]),
+      ),
+      amount("Potential savings", summary.total_potential_savings_usd),
+    ],
+  );
+}
+
+function fixTable(fixes: readonly Fix[]): string {
+  return table(
+    ["#", "Fix", "Worth", "Basis", "Runs"],
+    ["--:", "---", "--:", "---", "--:"],
+    fixes.map((fix) => {
+      const { usd, label } = worth(fix);
+      return [String(fix.rank), advice(fix.title), usd, label, formatCount(fix.affected_trace_count)];
+    }),
+  );
+}
+
+function explanation(fix: Fix): string[] {
+  return [
+    `### ${fix.rank}. ${advice(fix.title)}`,
+    opening(advice(fix.cause)),
+    [
+      `- **Change:** ${advice(fix.recommendation)}`,
+      ...fix.recommended_tests.map((test) => `- **Test:** ${advice(test)}`),
+      `- **Evidence:** \`agentprof explain ${fix.fix_id}\` (\`${fix.kind}\`, ${fix.confidence} confidence)`,
+    ].join("\n"),
+  ];
+}
+
+function fixSections({ fixes, summary }: Report): string[] {
+  if (fixes.length === 0) return [];
+  const listed = fixes.slice(0, FIXES_LISTED);
+  // Ranking by dollars puts failures last, where a short list would lose them.
+  const failures = fixes.slice(FIXES_LISTED).filter(isFailure).slice(0, FIXES_LISTED);
+  const more = summary.fix_count - listed.length - failures.length;
+  return [
+    "## Fix first",
+    fixTable(listed),
+    more > 0 ? `And ${plural(more, "smaller fix", "smaller fixes")}.` : "",
+    ...listed.slice(0, FIXES_EXPLAINED).flatMap(explanation),
+    ...(failures.length > 0 ? ["## Other failures", fixTable(failures)] : []),
+  ];
+}
+
+/** The report's story, short enough for a pull request. */
+export function renderMarkdown(report: Report): string {
+  const { summary, audit } = report;
+  const { waterfall_svg, multi_agent_waste_svg } = summary.artifacts;
+  const picture = (title: string, file: string | undefined): string => (file ? `![${title}](${file})` : "");
+  const blocks = [
+    `# AgentProf report: ${literal(report.project)}`,
+    `**${literal(headline(report))}.** ${[extentOf(summary), literal(filterOf(report))].filter(Boolean).join(", with ")}.`,
+    ...caveats(report).map(advice),
+    isPositive(summary.total_cost_usd) ? totals(report) : "",
+    ...fixSections(report),
+    waterfall_svg ? "## Where the money went" : "",
+    picture("Cost waterfall", waterfall_svg),
+    picture("Multi-agent cost against one agent", multi_agent_waste_svg),
+    audit.notes.length > 0 ? "## About the export" : "",
+    audit.notes.map((note) => `- ${opening(literal(note))}`).join("\n"),
+  ];
+  return `${blocks.filter(Boolean).join("\n\n")}\n`;
+}
