@@ -23,11 +23,15 @@ export interface InputFacts {
   shape?: Shape;
   /** Tool definitions first, then messages: the order in which providers cache a prompt. */
   prompt?: Segment[];
+  /** The model call whose prompt this one extends. `prompt` is stored as the segments added since. */
+  continues?: string;
   /** The system prompt in blocks, as `encodeBlocks` writes them. */
   blocks?: string;
   temperature?: number;
   effect?: Effect;
   callId?: string;
+  messageIndex?: number;
+  resultIndex?: number;
 }
 
 export interface OutputFacts {

@@ -84,6 +84,16 @@ export interface CallDetails {
   toolCalls?: unknown[];
   finishReason?: string;
   temperature?: number;
+  /**
+   * For logs that write each message once: the span id of the model call whose prompt this one extends. The input
+   * is then only the messages added since, starting with that call's reply.
+   */
+  continues?: string;
+  /** With `continues`: whether this text was in the system prompt, a user turn or a tool result before the call. */
+  hasSeen?: (text: string) => boolean;
+  /** In a transcript, the message that holds this call, and for a tool run the one that holds its result. */
+  messageIndex?: number;
+  resultIndex?: number;
 }
 
 export interface TraceRecord {

@@ -3,6 +3,7 @@ import { TOO_DEEP } from "../model/limits.js";
 import { RowSet } from "../sinks/store/batch.js";
 import {
   BODIES,
+  IMPORTED_RUNS,
   IMPORTED_SCORES,
   IMPORTED_SPANS,
   IMPORTED_TRACES,
@@ -46,7 +47,15 @@ function ingestChunk(
   protector: Protector,
   rows: RowSet,
 ): PieceResult {
-  const result: PieceResult = { spans: 0, others: 0, recognised: 0, invalid: 0, firstFault: null, warning: null };
+  const result: PieceResult = {
+    spans: 0,
+    runs: 0,
+    others: 0,
+    recognised: 0,
+    invalid: 0,
+    firstFault: null,
+    warning: null,
+  };
   const spans = rows.of(IMPORTED_SPANS);
   let recordOffset = 0;
 
@@ -82,6 +91,14 @@ function ingestChunk(
       spans.push(protector.span(span, source, importId));
       result.spans++;
     },
+    run(document, runSpans, source) {
+      const row = protector.run(document, runSpans[0]?.context ?? null, importId);
+      for (const span of runSpans.map((each) => protector.span(each, source, importId))) spans.push(span);
+      rows.of(IMPORTED_RUNS).push(row);
+      result.spans += runSpans.length;
+      result.runs++;
+    },
+    sourceText: undefined,
     trace(trace) {
       rows.of(IMPORTED_TRACES).push(protector.trace(trace, importId));
       result.others++;
@@ -105,7 +122,8 @@ function ingestChunk(
 
   try {
     visitRecords(chunk, {
-      record(value, offset) {
+      record(value, offset, text) {
+        out.sourceText = text;
         recordOffset = offset;
         decode(value);
       },

@@ -22,6 +22,8 @@ export interface RecordFault {
 
 export interface PieceResult {
   spans: number;
+  /** Recorded runs, whose spans are counted too. */
+  runs: number;
   /** Traces, scores and manifests. */
   others: number;
   /** Records that a decoder took, even if they held no span. */

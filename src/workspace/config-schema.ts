@@ -3,27 +3,9 @@ import * as z from "zod";
 import { AgentProfError } from "../model/errors.js";
 import { compileCustomPattern } from "../stages/protect/redact/redactor.js";
 import { CONFIG_FILE, type Overrides } from "./config.js";
-
-/** A key may be left out or left empty; an unknown key is an error. */
-function section<Shape extends Record<string, z.ZodType>>(shape: Shape) {
-  const optional = Object.entries(shape).map(([key, schema]) => [key, schema.nullish()]);
-  return z.strictObject(Object.fromEntries(optional));
-}
-
-// YAML 1.1, which Python reads, spells booleans these ways too.
-const flag = z.union([z.boolean(), z.stringbool({ truthy: ["true", "yes", "on"], falsy: ["false", "no", "off"] })], {
-  error: "expected true or false",
-});
-const text = z.union([z.string(), z.number().transform(String)], { error: "expected text" });
-const name = text.pipe(z.string().trim().min(1));
-const number = (check: z.ZodNumber) =>
-  z.preprocess((value) => (typeof value === "string" && value.trim() ? Number(value) : value), check);
-const count = (min: number) => number(z.number().int().min(min));
-const dollars = number(z.number().min(0).max(1e6));
-const fields = z
-  .array(name)
-  .nullish()
-  .transform((list) => list ?? []);
+import { budgetsSchema } from "./sections/budgets-schema.js";
+import { count, dollars, fields, flag, name, number, section, text } from "./sections/fields.js";
+import { sourcesSchema } from "./sections/sources-schema.js";
 
 const pattern = z.string().refine(
   (regex) => {
@@ -53,9 +35,8 @@ const schema = section({
       custom_patterns: z.array(z.strictObject({ name, regex: pattern })),
     }),
   }),
-  sources: section({
-    langfuse: section({ host_env: name, public_key_env: name, secret_key_env: name, default_lag: text }),
-  }),
+  sources: sourcesSchema,
+  budgets: budgetsSchema,
   analyzers: section({
     ignore_fixes: z.array(name),
     retry_loops: section({ enabled: flag, min_attempts: count(2) }),

@@ -1,6 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isObject } from "../model/json.js";
+import { DEFAULT_BUDGETS } from "./sections/budgets.js";
+import { DEFAULT_SOURCES } from "./sections/sources.js";
 
 export const CONFIG_FILE = "agentprof.yml";
 
@@ -36,14 +38,7 @@ const DEFAULTS = {
       custom_patterns: [] as { name: string; regex: string }[],
     },
   },
-  sources: {
-    langfuse: {
-      host_env: "LANGFUSE_HOST",
-      public_key_env: "LANGFUSE_PUBLIC_KEY",
-      secret_key_env: "LANGFUSE_SECRET_KEY",
-      default_lag: "5m",
-    },
-  },
+  sources: DEFAULT_SOURCES,
   analyzers: {
     ignore_fixes: [] as string[],
     retry_loops: { enabled: true, min_attempts: 2 },
@@ -63,6 +58,7 @@ const DEFAULTS = {
     oversized_results: { enabled: true, min_tokens: 8000, cap_tokens: 2000 },
   },
   pricing: { enabled: true, use_default_table: true, models: [] as ModelPrice[] },
+  budgets: DEFAULT_BUDGETS,
   store: { path: ".agentprof/data/agentprof.duckdb" },
 };
 

@@ -9,7 +9,9 @@ import { ingestCommand } from "./ingest.js";
 import { initCommand } from "./init.js";
 import { normalizeCommand } from "./normalize.js";
 import { profileCommand } from "./profile.js";
+import { REGRESSION_COMMANDS } from "./regressions.js";
 import { reportCommand } from "./report.js";
+import { SOURCE_COMMANDS } from "./sources.js";
 import { storeCommand } from "./store.js";
 import { topCommand } from "./top.js";
 import { whatIfCommand } from "./what-if.js";
@@ -21,8 +23,10 @@ export const COMMANDS: Command[] = [
   topCommand,
   explainCommand,
   whatIfCommand,
+  ...REGRESSION_COMMANDS,
   ingestCommand,
   importCommand,
+  ...SOURCE_COMMANDS,
   normalizeCommand,
   analyzeCommand,
   costCommand,

@@ -1,5 +1,5 @@
 import type { Micros } from "../../model/span.js";
-import type { BodyRow, Safe, SafeSpan, ScoreRow, TraceRow, WindowRow } from "../../stages/protect/safe.js";
+import type { BodyRow, RunRow, Safe, SafeSpan, ScoreRow, TraceRow, WindowRow } from "../../stages/protect/safe.js";
 import { defineTable } from "./table.js";
 
 // What was imported. Rows are never updated, and count only once their import is complete.
@@ -20,6 +20,7 @@ export interface ImportRow {
   derived: boolean;
   chunks: number;
   span_rows: number;
+  run_rows: number;
   other_rows: number;
   invalid_rows: number;
   warning: string | null;
@@ -37,6 +38,7 @@ export const IMPORTS = defineTable<ImportRow>("imports", {
   derived: "bool",
   chunks: "int",
   span_rows: "long",
+  run_rows: "long",
   other_rows: "long",
   invalid_rows: "long",
   warning: "text",
@@ -116,7 +118,19 @@ export const IMPORTED_WINDOWS = defineTable<Safe<WindowRow>>("imported_windows",
   to_time: "time",
 });
 
+export const IMPORTED_RUNS = defineTable<Safe<RunRow>>("imported_runs", {
+  import_id: "int",
+  trace_id: "text",
+  document: "prose",
+});
+
 export const BODIES = defineTable<Safe<BodyRow>>("bodies", { digest: "prose", body: "prose" });
 
 /** The tables whose rows belong to an import. */
-export const IMPORTED_TABLES = [IMPORTED_SPANS, IMPORTED_TRACES, IMPORTED_SCORES, IMPORTED_WINDOWS] as const;
+export const IMPORTED_TABLES = [
+  IMPORTED_SPANS,
+  IMPORTED_TRACES,
+  IMPORTED_SCORES,
+  IMPORTED_WINDOWS,
+  IMPORTED_RUNS,
+] as const;

@@ -1,9 +1,14 @@
 import type { JsonObject } from "../../model/json.js";
+import type { RunDocument } from "../../model/run-document.js";
 import type { ExportWindow, Score, Span, TraceRecord } from "../../model/span.js";
 
 /** Receives what a decoder finds in a record. */
 export interface Decoded {
   span(span: Span, source: string): void;
+  /** A recorded run, which is kept whole beside its spans, and replaces any stored run with its id. */
+  run(document: RunDocument, spans: Span[], source: string): void;
+  /** The JSON text of the record being decoded, where there is any. */
+  sourceText: string | undefined;
   trace(trace: TraceRecord): void;
   score(score: Score): void;
   window(window: ExportWindow): void;

@@ -1,10 +1,12 @@
 import { UnknownShape } from "../../model/errors.js";
 import { isObject, type JsonObject } from "../../model/json.js";
 import type { Dialect } from "../read/chunk.js";
+import { agentReplay } from "./agent-replay.js";
 import type { Decoded, Decoder } from "./decoder.js";
 import { langfuse } from "./langfuse/index.js";
+import { transcript } from "./transcript.js";
 
-const DECODERS: readonly Decoder[] = [langfuse];
+const DECODERS: readonly Decoder[] = [agentReplay, transcript, langfuse];
 
 export const SOURCES: readonly string[] = DECODERS.map(({ source }) => source);
 

@@ -4,6 +4,7 @@ import { MEGABYTE } from "../../model/limits.js";
 import type { Store } from "../../sinks/store/store.js";
 import type { IngestTask } from "../../workers/messages.js";
 import { ensureHashKey, keyCheck } from "../../workspace/hash-key.js";
+import { protectionFor } from "../../workspace/protection.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import { listInputs } from "../read/inputs.js";
 import { feed, type Reading, type Step } from "./feed.js";
@@ -15,6 +16,10 @@ export interface IngestOptions {
   skipInvalid?: boolean;
   /** Keep whole payloads, redacted. */
   keepBodies?: boolean;
+  /** Read files even if they have not changed. */
+  reread?: boolean;
+  /** Refuse a file that has a recorded run whose id is taken, instead of replacing that run. */
+  refuseKnownRuns?: boolean;
   onProgress?: (progress: IngestProgress) => void;
   /** What the path `-` reads. Default: standard input. */
   stdin?: AsyncIterable<Uint8Array | string>;
@@ -34,6 +39,8 @@ export interface IngestSummary {
   span_count: number;
   /** Span records in those files, counting duplicates. */
   row_count: number;
+  /** Recorded runs. */
+  run_count: number;
   /** Trace and score records. */
   other_count: number;
   invalid_count: number;
@@ -85,16 +92,17 @@ export async function ingest(
   const store = await workspace.store("write", { create: true });
   const key = await ensureHashKey(workspace, store);
 
-  const protection = hash("sha256", JSON.stringify([READER_VERSION, privacy, keepBodies])).slice(0, 16);
-  const journal = await Journal.load(store, protection, `${chunkBytes} ${skipInvalid}`);
+  const protection = protectionFor(workspace, keepBodies);
+  const fingerprint = hash("sha256", JSON.stringify([READER_VERSION, protection])).slice(0, 16);
+  const journal = await Journal.load(store, fingerprint, `${chunkBytes} ${skipInvalid}`);
   const readings = inputs
     .map((input): Reading => {
-      const row = journal.begin(input);
+      const row = journal.begin(input, options.reread);
       return { input, row, isParquet: false, stopped: false, chunksSent: row.chunks };
     })
     .filter(({ row }) => !row.complete);
   const resumed = readings.filter(({ chunksSent }) => chunksSent > 0).length;
-  const outcomes = new Outcomes(journal, store.db, skipInvalid);
+  const outcomes = new Outcomes(journal, store.db, skipInvalid, options.refuseKnownRuns);
   const sizes = readings.map(({ input }) => input.file?.size ?? Number.NaN);
   const totalBytes = sizes.reduce((sum, size) => sum + size, 0);
   const progress: IngestProgress = { bytes: 0, totalBytes: Number.isNaN(totalBytes) ? null : totalBytes, spans: 0 };
@@ -112,7 +120,7 @@ export async function ingest(
       });
     },
   });
-  const jobs = intoJobs(steps, chunkBytes, { type: "ingest", settings: { privacy, key, keepBodies }, skipInvalid });
+  const jobs = intoJobs(steps, chunkBytes, { type: "ingest", settings: { ...protection, key }, skipInvalid });
 
   await store.db.transaction(async () => {
     await store.setState("key_check", keyCheck(key));
@@ -152,6 +160,7 @@ export async function ingest(
   const summary: IngestSummary = {
     span_count: await countDistinctSpans(store, readings),
     row_count: totals.spans,
+    run_count: totals.runs,
     other_count: totals.others,
     invalid_count: totals.invalid,
     file_count: totals.files,

@@ -34,11 +34,11 @@ export class Journal {
   }
 
   /** A complete import means that the file can be skipped; a partial one says how many chunks can. */
-  begin(input: Input): ImportRow {
+  begin(input: Input, reread = false): ImportRow {
     const version = input.file && `${input.file.size} ${input.file.modified}`;
     const earlier = this.byPath.get(input.path) ?? [];
     const matches = (row: ImportRow): boolean =>
-      version !== null && row.version === version && row.protection === this.protection && !row.superseded;
+      !reread && version !== null && row.version === version && row.protection === this.protection && !row.superseded;
     const known =
       earlier.find((row) => row.complete && matches(row)) ??
       earlier.find((row) => matches(row) && row.cutting === this.cutting);
@@ -55,6 +55,7 @@ export class Journal {
         derived: false,
         chunks: 0,
         span_rows: 0,
+        run_rows: 0,
         other_rows: 0,
         invalid_rows: 0,
         warning: null,
@@ -89,6 +90,8 @@ export class Journal {
     if (this.changed.size > 0) await db.run(`DELETE FROM imports WHERE import_id IN (${ids([...this.changed])})`);
     await db.append(encodeRows(IMPORTS, [...this.changed]));
     db.flush();
+    const withRuns = [...this.changed].filter((row) => row.complete && row.run_rows > 0);
+    if (withRuns.length > 0) await this.replaceRuns(withRuns);
     if (this.replacing.length > 0) await this.replaceOlderVersions();
     if (this.dropped.length > 0) {
       const tables = [...IMPORTED_TABLES, IMPORTS];
@@ -135,6 +138,16 @@ export class Journal {
       UPDATE imports SET superseded = true WHERE import_id IN (${olderIds});
       DELETE FROM imports WHERE import_id IN (${olderIds}) AND import_id NOT IN (${stillUsed.join(" UNION ")})`);
     this.touchedBodies = true;
+  }
+
+  /** A recorded run is one document, so the latest import of it replaces all of any earlier one. */
+  private async replaceRuns(imports: readonly ImportRow[]): Promise<void> {
+    const latest = `(SELECT trace_id, max(import_id) AS latest FROM imported_runs WHERE import_id IN (${ids(imports)}) GROUP BY ALL) runs`;
+    for (const table of ["imported_spans", "imported_runs"]) {
+      await this.store.db.run(
+        `DELETE FROM ${table} old USING ${latest} WHERE old.trace_id = runs.trace_id AND import_id < latest`,
+      );
+    }
   }
 
   /** Leaves one copy of each kept message, and none that no span refers to. */

@@ -17,13 +17,14 @@ type Fault = Omit<RecordFault, "position"> & Partial<Pick<RecordFault, "position
 export class Outcomes {
   readonly errors: string[] = [];
   readonly warnings: string[] = [];
-  readonly totals = { files: 0, ignored: 0, spans: 0, others: 0, invalid: 0 };
+  readonly totals = { files: 0, ignored: 0, spans: 0, runs: 0, others: 0, invalid: 0 };
   private readonly open = new Map<Reading, { recognised: number; firstFault: Fault | null }>();
 
   constructor(
     private readonly journal: Journal,
     private readonly db: Database,
     private readonly skipInvalid: boolean,
+    private readonly refuseKnownRuns = false,
   ) {}
 
   add(reading: Reading, piece: PieceResult): void {
@@ -33,6 +34,7 @@ export class Outcomes {
     this.journal.advance(row);
     if (reading.stopped) return;
     row.span_rows += piece.spans;
+    row.run_rows += piece.runs;
     row.other_rows += piece.others;
     row.invalid_rows += piece.invalid;
     row.warning ??= piece.warning;
@@ -56,7 +58,7 @@ export class Outcomes {
     };
     const canSkip = this.skipInvalid && state.recognised > 0;
     const fatal = canSkip ? (cutFault instanceof Truncated ? null : ending) : (state.firstFault ?? ending);
-    const refusal = fatal ?? (await this.oversizedTrace(reading));
+    const refusal = fatal ?? (await this.oversizedTrace(reading)) ?? (await this.knownRun(reading));
 
     if (refusal) {
       this.journal.drop(row);
@@ -70,6 +72,7 @@ export class Outcomes {
     this.journal.complete(row);
     this.totals.files++;
     this.totals.spans += row.span_rows;
+    this.totals.runs += row.run_rows;
     this.totals.others += row.other_rows;
     this.totals.invalid += row.invalid_rows;
     if (
@@ -84,6 +87,18 @@ export class Outcomes {
       this.warnings.push(
         `Skipped ${plural(row.invalid_rows, "invalid record")}, first at ${describeFault(reading, skipped)}`,
       );
+  }
+
+  private async knownRun({ row }: Reading): Promise<Fault | null> {
+    if (!this.refuseKnownRuns || row.run_rows === 0) return null;
+    this.db.flush();
+    const [known] = await this.db.all<{ trace_id: string }>(`
+      SELECT trace_id FROM imported_runs
+      WHERE import_id = ${row.import_id} OR import_id NOT IN (SELECT import_id FROM imports WHERE NOT complete)
+      GROUP BY trace_id HAVING count(*) > 1 AND bool_or(import_id = ${row.import_id}) ORDER BY trace_id LIMIT 1`);
+    return known
+      ? { cause: `the run ${known.trace_id} already exists; --overwrite replaces it`, unknownShape: false }
+      : null;
   }
 
   private async oversizedTrace({ row }: Reading): Promise<Fault | null> {

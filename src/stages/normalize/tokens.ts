@@ -15,6 +15,19 @@ export function sameSegment(a: Segment | undefined, b: Segment | undefined): boo
   return a !== undefined && b !== undefined && a[2] === b[2] && a[2] !== "";
 }
 
+/** Gives a call that continues another its whole prompt. Only calls with usage need it, and those that lead to one. */
+export function joinPrompts(steps: readonly Step[]): void {
+  if (!steps.some((step) => step.input.continues !== undefined && step.usage)) return;
+  const byId = new Map<string, Step>();
+  for (const step of steps) {
+    const { continues, prompt } = step.input;
+    const earlier = continues === undefined ? undefined : byId.get(continues)?.input;
+    if (earlier?.prompt && prompt)
+      step.input = { ...step.input, prompt: earlier.prompt.concat(prompt), blocks: earlier.blocks };
+    if (prompt) byId.set(step.id, step);
+  }
+}
+
 /**
  * Estimates the tokens in each message from its size, scaled to the count that the provider reported. If that would
  * take an implausible density, the export has left part of the prompt out, and the excess is hidden rather than

@@ -4,7 +4,7 @@ import { countOwnUsage } from "./own-usage.js";
 import type { PriceList } from "./prices.js";
 import { linkRequests } from "./requests.js";
 import { mergeContext, readStep, type TraceLine } from "./stage.js";
-import { estimateTokens } from "./tokens.js";
+import { estimateTokens, joinPrompts } from "./tokens.js";
 import { byTime, linkTree, markFailures } from "./tree.js";
 
 /** Builds a trace from its staged lines, which may come in any order. */
@@ -22,6 +22,7 @@ export function buildTrace(lines: readonly unknown[], prices: PriceList): { trac
   markFailures(topDown);
   countOwnUsage(topDown, prices);
   const agents = assignAgents(topDown, context.trace_name);
+  joinPrompts(steps);
   estimateTokens(steps);
   const root = topDown.find((step) => step.parentId === null) ?? (topDown[0] as Step);
   return {

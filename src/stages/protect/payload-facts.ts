@@ -40,7 +40,10 @@ export class FactReader {
   }
 
   read(span: Span): PayloadFacts {
-    return span.kind === "model" ? this.readModelCall(span) : this.readCall(span);
+    const taken = span.kind === "model" ? this.readModelCall(span) : this.readCall(span);
+    const { messageIndex, resultIndex } = span.call;
+    if (messageIndex !== undefined) taken.input.facts = { ...taken.input.facts, messageIndex, resultIndex };
+    return taken;
   }
 
   private readCall(span: Span): PayloadFacts {
@@ -95,6 +98,11 @@ export class FactReader {
           text: outline.newestMessage,
         }
       : this.takeInput(span, hasInput ? openPayload(span.input) : null);
+    if (input.facts && call.continues !== undefined) {
+      input.facts.continues = this.scrubber.id(call.continues);
+      input.facts.prompt = outline?.segments.filter(([role]) => role !== "definition") ?? [];
+      input.hash = this.hasher.digest(`${call.continues} ${input.hash}`);
+    }
     if (outline?.body && input.facts) input.facts.shape = shapeOf(outline.body, this.scrubber.label);
     const stopped = TOKEN_LIMIT.test(reply?.finishReason ?? call.finishReason ?? "");
     if (reply) return { input, output: this.takeReply(reply, output, stopped), carriedError: null };

@@ -1,19 +1,21 @@
+import { stringifyExact } from "../../model/exact-json.js";
 import type { ErrorFacts } from "../../model/facts.js";
 import type { JsonObject } from "../../model/json.js";
 import { memoize } from "../../model/memo.js";
+import type { RunDocument } from "../../model/run-document.js";
 import type { ExportWindow, Score, Span, TraceContext, TraceRecord } from "../../model/span.js";
-import type { PrivacySettings } from "../../workspace/config.js";
+import type { Protection } from "../../workspace/protection.js";
 import { BodyKeeper } from "./bodies.js";
 import { describeError, MESSAGE_CHARS, namedAsMissing } from "./errors.js";
 import { Hasher, SizeOnlyHasher } from "./hasher.js";
 import { FactReader } from "./payload-facts.js";
-import type { BodyRow, Safe, SafeSpan, ScoreRow, SpanRow, TraceRow, WindowRow } from "./safe.js";
+import { compileKeyGlobs, maskKeys } from "./redact/key-globs.js";
+import { METADATA_ONLY, protectRun } from "./run.js";
+import type { BodyRow, RunRow, Safe, SafeSpan, ScoreRow, SpanRow, TraceRow, WindowRow } from "./safe.js";
 import { Scrubber } from "./scrubber.js";
 
-export interface ProtectSettings {
-  privacy: PrivacySettings;
+export interface ProtectSettings extends Protection {
   key: Uint8Array;
-  keepBodies: boolean;
 }
 
 const MAX_MESSAGE_CHARS = 500;
@@ -28,16 +30,37 @@ export class Protector {
   private readonly facts: FactReader;
   private readonly bodies: BodyKeeper | null;
   private readonly previewChars: number;
+  private readonly maskIgnored: <T>(value: T) => T;
+  private readonly protectBody: (value: unknown) => unknown;
   private readonly digest: (text: string) => string;
 
-  constructor({ privacy, key, keepBodies }: ProtectSettings) {
+  constructor({ privacy, key, keepBodies, metadataOnly, ignoredKeys }: ProtectSettings) {
     const hasher = new Hasher(key);
     this.scrubber = new Scrubber(privacy.redact, hasher);
     this.facts = new FactReader(privacy.hash_inputs ? hasher : new SizeOnlyHasher(), this.scrubber);
-    this.previewChars = privacy.store_redacted_io ? privacy.max_evidence_chars : 0;
+    this.previewChars = privacy.store_redacted_io && !metadataOnly ? privacy.max_evidence_chars : 0;
     this.digest = memoize((text) => hasher.digest(text));
-    const protect = (value: unknown): unknown => (privacy.store_raw_io ? value : this.scrubber.value(value));
-    this.bodies = keepBodies || privacy.store_raw_io ? new BodyKeeper(hasher, protect) : null;
+    const isIgnored = compileKeyGlobs(ignoredKeys);
+    this.maskIgnored =
+      ignoredKeys.length === 0 ? (value) => value : (value) => maskKeys(value, isIgnored) as typeof value;
+    this.protectBody = (value) => {
+      if (metadataOnly) return METADATA_ONLY;
+      return privacy.store_raw_io ? this.maskIgnored(value) : this.scrubber.value(this.maskIgnored(value));
+    };
+    this.bodies =
+      (keepBodies || privacy.store_raw_io) && !metadataOnly ? new BodyKeeper(hasher, this.protectBody) : null;
+  }
+
+  run(document: RunDocument, context: TraceContext | null, importId: number): Safe<RunRow> {
+    const { scrubber } = this;
+    scrubber.begin(context);
+    const safe = protectRun(document, {
+      id: (text) => scrubber.id(text),
+      body: this.protectBody,
+      text: <T>(value: T): T => scrubber.value(this.maskIgnored(value)) as T,
+    });
+    const row: RunRow = { import_id: importId, trace_id: safe.run.run_id, document: stringifyExact(safe) };
+    return row as Safe<RunRow>;
   }
 
   span(span: Span, source: string, importId: number): SafeSpan {
@@ -160,7 +183,9 @@ export class Protector {
   }
 
   private preview(text: string | null): string | null {
-    return text === null || this.previewChars === 0 ? null : this.scrubber.preview(text, this.previewChars);
+    return text === null || this.previewChars === 0
+      ? null
+      : this.scrubber.preview(this.maskIgnored(text), this.previewChars);
   }
 
   /** The short, plain values only, as one preview. */
@@ -177,6 +202,6 @@ export class Protector {
       size += key.length + length + 6;
       kept[key] = value;
     }
-    return size === 0 ? null : this.scrubber.preview(JSON.stringify(kept), this.previewChars);
+    return size === 0 ? null : this.scrubber.preview(JSON.stringify(this.maskIgnored(kept)), this.previewChars);
   }
 }

@@ -81,6 +81,13 @@ export interface WindowRow {
   to_time: Micros;
 }
 
+export interface RunRow {
+  import_id: number;
+  trace_id: string;
+  /** The run in Agent Replay's JSON format, redacted. */
+  document: string;
+}
+
 export interface BodyRow {
   digest: Digest;
   body: string;

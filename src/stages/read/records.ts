@@ -1,12 +1,13 @@
 import { InputFault } from "../../model/errors.js";
-import { parseJson } from "../../model/json.js";
+import { withoutNonFinite } from "../../model/exact-json.js";
+import { parseJson, tryParseJson } from "../../model/json.js";
 import { asBuffer, LINE_FEED, skipSpace } from "./bytes.js";
 import type { Chunk } from "./chunk.js";
 import { visitCsv } from "./csv.js";
 
 /** Offsets are from the start of the chunk. */
 export interface RecordVisitor {
-  record(value: unknown, offset: number): void;
+  record(value: unknown, offset: number, text?: string): void;
   fault(fault: InputFault, offset: number): void;
 }
 
@@ -36,13 +37,19 @@ function visitJson(bytes: Buffer, start: number, end: number, visitor: RecordVis
   try {
     value = parseJson(text);
   } catch (error) {
+    value =
+      error instanceof SyntaxError && /NaN|Infinity/.test(text) ? tryParseJson(withoutNonFinite(text)) : undefined;
+    if (value !== undefined) {
+      visitor.record(value, start, text);
+      return;
+    }
     const index = error instanceof InputFault ? 0 : errorIndex(text);
     const cause = index >= text.trimEnd().length ? "the record ends early; it is truncated" : "invalid JSON";
     const offset = Math.min(end, start + Buffer.byteLength(text.slice(0, index)));
     visitor.fault(error instanceof InputFault ? error : new InputFault(cause), offset);
     return;
   }
-  visitor.record(value, start);
+  visitor.record(value, start, text);
 }
 
 /** Where JSON goes wrong. V8's message quotes the text and often has no position, so it is never shown. */

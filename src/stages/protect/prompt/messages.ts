@@ -19,6 +19,7 @@ export interface Message {
   /** For a tool result, the call that it answers. */
   callId: string | undefined;
   tool: string | undefined;
+  isError: boolean;
 }
 
 /** Collects the messages of a prompt or reply, and any tool definitions that were recorded among them. */
@@ -59,7 +60,7 @@ const RESULT_TYPES = new Set<unknown>([
 const PYTHON_REPR = /^role='(\w+)' content=(None|['"][\s\S]*?['"]) name=\S+ tool_call_id=(?:None|'([^']*)')/;
 
 export function newMessage(role: Message["role"], text = ""): Message {
-  return { role, text, media: "", calls: [], callId: undefined, tool: undefined };
+  return { role, text, media: "", calls: [], callId: undefined, tool: undefined, isError: false };
 }
 
 export function isMessage(value: unknown): boolean {
@@ -104,6 +105,7 @@ function readObject(value: JsonObject, into: Conversation): void {
   const message = newMessage(role ?? (isItem ? "assistant" : name ? "tool" : "user"));
   if (message.role === "tool") {
     message.callId = asString(value.tool_call_id);
+    message.isError = value.is_error === true || value.status === "error";
     message.tool = asString(value.name) ?? (role ? undefined : name);
   }
   const before = into.messages.length;
@@ -143,6 +145,7 @@ function readPart(part: JsonObject, message: Message, into: Conversation, depth:
     answer.callId = asString(
       result.tool_use_id ?? result.toolCallId ?? result.toolUseId ?? result.call_id ?? result.id,
     );
+    answer.isError = result.is_error === true || result.isError === true;
     answer.tool = asString(result.toolName ?? result.name);
     readContent(result.content ?? result.output ?? result.response ?? result.result, answer, into, depth + 1);
     into.messages.push(answer);

@@ -1,0 +1,3 @@
+import type { Command } from "../context.js";
+
+export const SOURCE_COMMANDS: Command[] = [];

@@ -1,0 +1,145 @@
+import { hash } from "node:crypto";
+import { InputFault } from "../../model/errors.js";
+import { isObject, type JsonObject } from "../../model/json.js";
+import { RUN_SPAN_ID } from "../../model/run-document.js";
+import type { Span, Usage } from "../../model/span.js";
+import { type Conversation, isMessage, type Message, readMessage } from "../protect/prompt/messages.js";
+import type { Decoder } from "./decoder.js";
+import { NO_CONTEXT, newSpan } from "./spans.js";
+import { optionalTime } from "./time.js";
+import { readUsage } from "./usage.js";
+import { optionalList, optionalMap, readId, readText } from "./values.js";
+
+const SOURCE = "transcript";
+
+/**
+ * A chat transcript: `{"messages": […]}`, with optional `id`, `model`, `tools` and `usage`. Each assistant message
+ * is a model call, and each call that it makes is a tool run. A transcript has no clock, so message N is at N µs.
+ */
+export const transcript: Decoder = {
+  source: SOURCE,
+  recordLists: [],
+  columns: [],
+  isHeader: () => false,
+
+  decode(record, out) {
+    const { messages } = record;
+    if (!Array.isArray(messages) || (messages.length > 0 && !isMessage(messages[0]))) return false;
+    const system =
+      record.system === undefined || record.system === null ? [] : [{ role: "system", content: record.system }];
+    for (const span of transcriptSpans(record, system, messages)) out.span(span, SOURCE);
+    return true;
+  },
+};
+
+function read(raw: unknown, index: number): Message[] {
+  if (!isMessage(raw)) throw new InputFault(`message ${index + 1} has no role`);
+  const conversation: Conversation = { messages: [], definitions: [] };
+  readMessage(raw, conversation);
+  return conversation.messages;
+}
+
+function usageOf(holder: unknown): Usage | null {
+  const usage = isObject(holder) ? optionalMap(holder.usage) : null;
+  // OpenAI nests its details one level down.
+  const flat = Object.entries(usage ?? {}).flatMap(([key, value]) =>
+    isObject(value) ? Object.entries(value).map(([inner, count]) => [`${key}.${inner}`, count]) : [[key, value]],
+  );
+  return usage && readUsage(Object.fromEntries(flat), "usage");
+}
+
+function transcriptSpans(record: JsonObject, system: unknown[], messages: unknown[]): Span[] {
+  const traceId = readId(record.id, "id") ?? `transcript-${hash("sha256", JSON.stringify(record)).slice(0, 16)}`;
+  const origin = optionalTime(record.timestamp ?? record.created_at) ?? 0;
+  const model = readText(record.model);
+  const name = readText(record.agent ?? record.name) ?? "assistant";
+  const common = { traceId, parentId: RUN_SPAN_ID, context: { ...NO_CONTEXT, traceName: name } };
+  const toolDefinitions = optionalList(record.tools) ?? undefined;
+  const root = newSpan({
+    ...common,
+    parentId: null,
+    spanId: RUN_SPAN_ID,
+    kind: "agent",
+    name,
+    start: origin,
+    status: "unknown",
+  });
+  Object.assign(root, {
+    end: origin + messages.length + 1,
+    model,
+    usage: usageOf(record),
+    metadata: optionalMap(record.metadata),
+  });
+
+  const spans = [root];
+  const texts = [JSON.stringify([system, toolDefinitions])];
+  let unanswered: Span[] = [];
+  let previous: { id: string; index: number } | undefined;
+  messages.forEach((raw, index) => {
+    const start = origin + index + 1;
+    const parts = read(raw, index);
+    // The Responses API lists each call of one reply as an item of its own.
+    if (parts.some(({ role }) => role === "assistant")) {
+      const spanId = `message_${index}`;
+      const known = texts.length;
+      const call = {
+        toolDefinitions,
+        continues: previous?.id,
+        messageIndex: index,
+        hasSeen: (text: string) => hasText(texts, known, text),
+      };
+      const input = previous ? messages.slice(previous.index, index) : [...system, ...messages.slice(0, index)];
+      spans.push(
+        newSpan({
+          ...common,
+          spanId,
+          kind: "model",
+          name: model ?? "chat",
+          start,
+          model,
+          input,
+          output: raw,
+          usage: usageOf(raw),
+          call,
+        }),
+      );
+      previous = { id: spanId, index };
+    }
+    for (const part of parts) {
+      texts.push(part.role === "assistant" ? "" : part.text);
+      if (part.role === "user") [root.input, unanswered] = [root.input ?? part.text, []];
+      if (part.role === "assistant" && part.text) root.output = part.text;
+      if (part.role === "tool") answer(unanswered, part, index, start);
+      part.calls.forEach(({ id, name: tool, args }, at) => {
+        const call = { callId: id, messageIndex: index };
+        const run = newSpan({
+          ...common,
+          spanId: `message_${index}_call_${at}`,
+          kind: "tool",
+          name: tool,
+          start,
+          status: "unknown",
+          input: args,
+          call,
+        });
+        spans.push(run);
+        unanswered.push(run);
+      });
+    }
+  });
+  return spans;
+}
+
+/** Call ids repeat in real transcripts, so a result answers the first open call with its id, or else the first of all. */
+function answer(unanswered: Span[], result: Message, index: number, time: number): void {
+  const byId = unanswered.findIndex(({ call }) => call.callId === result.callId);
+  const [run] = unanswered.splice(Math.max(0, byId), 1);
+  if (!run) return;
+  Object.assign(run, { start: time, end: time, output: result.text, status: result.isError ? "error" : "ok" });
+  run.call.resultIndex = index;
+}
+
+function hasText(texts: readonly string[], count: number, text: string): boolean {
+  for (let index = count - 1; index >= 0; index--) if (texts[index]?.includes(text)) return true;
+  return false;
+}
