@@ -4,7 +4,18 @@ import type { Money } from "./money.js";
 export type Micros = number;
 
 export type SpanKind =
-  "agent" | "model" | "embedding" | "tool" | "retrieval" | "chain" | "guardrail" | "evaluator" | "event" | "span";
+  | "agent"
+  | "model"
+  | "embedding"
+  | "tool"
+  | "retrieval"
+  | "memory_read"
+  | "memory_write"
+  | "chain"
+  | "guardrail"
+  | "evaluator"
+  | "event"
+  | "span";
 
 export type SpanStatus = "ok" | "error" | "unknown";
 
