@@ -1,9 +1,9 @@
-import { BASES } from "../../model/finding.js";
 import { formatCount, formatUsd, plural } from "../../model/format.js";
 import type { Fix, Report, Usd } from "../../stages/report/model.js";
 import { clean } from "../terminal/text.js";
 import {
   BASIS_MEANINGS,
+  basesOf,
   caveats,
   extentOf,
   filterOf,
@@ -56,9 +56,7 @@ function totals({ summary }: Report): string {
     [
       ["Spend", spendOf(summary), ""],
       amount("**Waste**", summary.total_wasted_cost_usd),
-      ...BASES.filter((basis) => isPositive(summary.wasted_by_basis_usd[basis])).map((basis) =>
-        amount(`&emsp;${basis}: ${BASIS_MEANINGS[basis]}`, summary.wasted_by_basis_usd[basis]),
-      ),
+      ...basesOf(summary).map(({ basis, usd }) => amount(`&emsp;${basis}: ${BASIS_MEANINGS[basis]}`, usd)),
       amount("Potential savings", summary.total_potential_savings_usd),
     ],
   );

@@ -1,4 +1,4 @@
-import type { Basis } from "../../model/finding.js";
+import { BASES, type Basis } from "../../model/finding.js";
 import { formatPercent, formatUsd, plural } from "../../model/format.js";
 import { money } from "../../model/money.js";
 import type { ContextSource } from "../../model/trace.js";
@@ -91,6 +91,11 @@ export function worth(
   return isFailure(fix)
     ? { usd: "failure", label: overlaps || "no direct cost", tone: "failure", dollars: 0 }
     : { usd: NO_VALUE, label: overlaps || "no cost recorded", tone: "none", dollars: 0 };
+}
+
+/** The bases that have any waste. */
+export function basesOf({ wasted_by_basis_usd }: Summary): { basis: Basis; usd: Usd }[] {
+  return BASES.map((basis) => ({ basis, usd: wasted_by_basis_usd[basis] })).filter(({ usd }) => isPositive(usd));
 }
 
 /** Unknown is not zero. */

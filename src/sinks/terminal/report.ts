@@ -1,44 +1,61 @@
-import { BASES } from "../../model/finding.js";
-import { formatCount, formatPercent, formatUsd, plural } from "../../model/format.js";
-import { money } from "../../model/money.js";
+import { formatCount, formatUsd, plural } from "../../model/format.js";
 import { SPEND_TYPES } from "../../stages/query/ledger.js";
-import type { Audit, Fix, Report, WaterfallStep } from "../../stages/report/model.js";
+import type { Audit, Fix, Report, Summary, Usd, WaterfallStep } from "../../stages/report/model.js";
+import {
+  basesOf,
+  caveats,
+  extentOf,
+  headline,
+  isFailure,
+  isPositive,
+  shareOf,
+  spendOf,
+  worth,
+} from "../report/words.js";
 import { left, right, type Screen } from "./screen.js";
-import { pad } from "./text.js";
 
 const FIXES_SHOWN = 5;
 
-export function shareOf(part: string, whole: string): string {
-  return money(whole) > 0n ? formatPercent(Number(part) / Number(whole)) : "";
+export { shareOf, worth };
+
+export function printReport(screen: Screen, report: Report): void {
+  const { summary, fixes, audit } = report;
+  if (summary.span_count === 0) screen.line(`${headline(report)}.`);
+  else {
+    printTotals(screen.heading(extentOf(summary)).gap(), summary);
+    if (summary.analyzers.length > 0) printFixes(screen, fixes, summary.fix_count);
+  }
+  for (const caveat of caveats(report)) screen.gap().paragraph(caveat);
+  printNotes(screen, audit);
 }
 
-export function printReport(screen: Screen, { summary, fixes, audit }: Report): void {
-  if (summary.span_count === 0) screen.line("There are no spans to report on.");
-  else {
-    const [from, to] = [summary.first_seen?.slice(0, 10), summary.last_seen?.slice(0, 10)];
-    screen.heading(
-      `${plural(summary.trace_count, "run")}, ${plural(summary.span_count, "span")}, ${from === to ? from : `${from} to ${to}`}`,
-    );
-    const spend = summary.total_cost_usd;
-    const isUnknown = money(spend) === 0n && summary.unpriced_call_count > 0;
-    const bases = BASES.filter((basis) => money(summary.wasted_by_basis_usd[basis]) > 0n);
-    const amount = (label: string, usd: string): string[] => [label, formatUsd(usd), shareOf(usd, spend)];
-    screen
-      .gap()
-      .table(
-        [left(), right(), right()],
-        [
-          ["Spend", isUnknown ? "unknown" : formatUsd(spend), ""],
-          amount("Waste", summary.total_wasted_cost_usd),
-          ...bases.map((basis) => amount(`  ${basis}`, summary.wasted_by_basis_usd[basis])),
-          amount("Potential savings", summary.total_potential_savings_usd),
-        ],
-        { indent: "  " },
-      );
-    if (summary.analyzers.length === 0) screen.gap().line("No analyzer has been run. Run `agentprof analyze`.");
-    else printFixes(screen, fixes, summary.fix_count);
+function printTotals(screen: Screen, summary: Summary): void {
+  const spend = summary.total_cost_usd;
+  if (!isPositive(spend)) {
+    screen.line(`  Spend  ${spendOf(summary)}`);
+    return;
   }
-  printNotes(screen, audit);
+  const rows: [label: string, usd: Usd][] = [
+    ["Spend", spend],
+    ["Waste", summary.total_wasted_cost_usd],
+    ...basesOf(summary).map(({ basis, usd }): [string, Usd] => [`  ${basis}`, usd]),
+    ["Potential savings", summary.total_potential_savings_usd],
+  ];
+  const amounts = alignPoints(rows.map(([, usd]) => formatUsd(usd)));
+  screen.table(
+    [left(), right(), right()],
+    rows.map(([label, usd], index) => [label, amounts[index] as string, index > 0 ? shareOf(usd, spend) : ""]),
+    { indent: "  " },
+  );
+}
+
+/** Pads amounts to one width, with their decimal points in a column. A word among them goes to the right. */
+function alignPoints(amounts: readonly string[]): string[] {
+  const places = (usd: string): number => usd.split(".")[1]?.length ?? 0;
+  const most = Math.max(...amounts.map(places));
+  const padded = amounts.map((usd) => (places(usd) > 0 ? usd + " ".repeat(most - places(usd)) : usd));
+  const size = Math.max(...padded.map(({ length }) => length));
+  return padded.map((usd) => usd.padStart(size));
 }
 
 export function printFixes(screen: Screen, fixes: readonly Fix[], total: number, shown = FIXES_SHOWN): void {
@@ -48,9 +65,9 @@ export function printFixes(screen: Screen, fixes: readonly Fix[], total: number,
   }
   screen.heading("Fix first");
   const listed = fixes.slice(0, shown).map((fix) => ({ fix, ...worth(fix) }));
-  const size = Math.max(...listed.map(({ usd }) => usd.length));
-  for (const { fix, usd, label } of listed) {
-    const lead = `${String(fix.rank).padStart(2)}. ${pad(usd, size, "right")}  `;
+  const amounts = alignPoints(listed.map(({ usd }) => usd));
+  for (const [index, { fix, label }] of listed.entries()) {
+    const lead = `${String(fix.rank).padStart(2)}. ${amounts[index]}  `;
     const indent = " ".repeat(lead.length);
     screen.gap().paragraph(fix.title, { lead, style: "bold" }).paragraph(fix.cause, { lead: indent });
     screen.paragraph([label, plural(fix.affected_trace_count, "run"), fix.kind, fix.fix_id].join(" · "), {
@@ -58,23 +75,15 @@ export function printFixes(screen: Screen, fixes: readonly Fix[], total: number,
       style: "dim",
     });
   }
-  const more =
-    total > listed.length ? `${plural(total - listed.length, "more fix", "more fixes")} in the report. ` : "";
+  // Ranking by dollars puts failures last, where they would go unnoticed.
+  const failures = fixes.slice(shown).filter(isFailure).length;
+  const ofFailures = failures > 0 ? `, ${formatCount(failures)} of them for failures` : "";
+  const more = total > shown ? `${plural(total - shown, "more fix", "more fixes")} in the report${ofFailures}. ` : "";
   screen
     .gap()
     .paragraph(`${more}\`agentprof explain ${fixes[0]?.fix_id}\` shows the evidence and the change to make.`, {
       style: "dim",
     });
-}
-
-/** A fix's one amount, and what kind of amount it is. */
-export function worth(fix: Pick<Fix, "claimed_cost_usd" | "potential_savings_usd" | "basis">): {
-  usd: string;
-  label: string;
-} {
-  return money(fix.potential_savings_usd) > 0n
-    ? { usd: formatUsd(fix.potential_savings_usd), label: "potential saving" }
-    : { usd: formatUsd(fix.claimed_cost_usd), label: `${fix.basis} waste` };
 }
 
 export function printNotes(screen: Screen, { notes }: Audit): void {

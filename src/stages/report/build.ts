@@ -4,14 +4,18 @@ import { readAudit } from "../query/audit.js";
 import { collect, readFixes, streamIssues } from "../query/issues.js";
 import { readWaterfall, streamLedger } from "../query/ledger.js";
 import { applyScope, type Filter, pickFilter } from "../query/scope.js";
-import { readContextShares } from "../query/slices.js";
+import { readContextShares, readSlices } from "../query/slices.js";
 import { readSummary } from "../query/summary.js";
-import { readMultiAgent } from "./kinds.js";
-import type { Report } from "./model.js";
+import { readExamples } from "./examples.js";
+import { readFlame } from "./flame.js";
+import { readKindTotals, readMultiAgent } from "./kinds.js";
+import type { Report, SliceTable } from "./model.js";
+import { readTrend } from "./trend.js";
 
 const MAX_FIXES = 50;
 const MAX_ISSUES = 100;
 const MAX_LEDGER_ENTRIES = 200;
+const MAX_TABLE_ROWS = 20;
 
 /** Every list in the model is bounded, so its size does not grow with the store. */
 export async function buildReport(
@@ -26,6 +30,10 @@ export async function buildReport(
   const fixes = await readFixes(db, "true", MAX_FIXES);
   const issues = await collect(streamIssues(db, "true", MAX_ISSUES));
   const ledger = await collect(streamLedger(db, MAX_LEDGER_ENTRIES));
+  const table = async (by: keyof Report["tables"]): Promise<SliceTable> => {
+    const { rows, total } = await readSlices(db, by, MAX_TABLE_ROWS);
+    return { rows, omitted: total - rows.length };
+  };
   return {
     report_id: reportId,
     project: config.project.name,
@@ -42,7 +50,12 @@ export async function buildReport(
     },
     waterfall: await readWaterfall(db),
     context: await readContextShares(db),
+    trend: await readTrend(db, summary, filter),
+    tables: { model: await table("model"), agent: await table("agent"), tool: await table("tool") },
+    kinds: await readKindTotals(db),
     multi_agent: summary.issues_by_kind.multi_agent_waste ? await readMultiAgent(db) : [],
+    flame: await readFlame(db),
+    examples: await readExamples(db, fixes),
     audit: await readAudit(db, config.privacy.hash_inputs),
   };
 }

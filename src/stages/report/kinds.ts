@@ -1,8 +1,20 @@
 import type { Database } from "../../sinks/store/database.js";
 import { plain, sumUsd } from "../query/plain.js";
-import type { MultiAgentComparison } from "./model.js";
+import type { KindTotal, MultiAgentComparison } from "./model.js";
 
 const MAX_COMPARISONS = 10;
+
+export async function readKindTotals(db: Database): Promise<KindTotal[]> {
+  const amounts = ["wasted_cost_usd", "claimed_cost_usd", "potential_savings_usd"];
+  return plain(
+    await db.all<KindTotal>(`
+      FROM (
+        SELECT kind, count(*) AS issue_count, count(DISTINCT hash(trace_id)) AS affected_trace_count,
+          ${amounts.map((column) => `${sumUsd(column)} AS ${column}`)}
+        FROM scope_issues GROUP BY kind)
+      ORDER BY claimed_cost_usd DESC, potential_savings_usd DESC, affected_trace_count DESC, kind`),
+  );
+}
 
 /** The workflows with the most overhead, taken alone. */
 export async function readMultiAgent(db: Database): Promise<MultiAgentComparison[]> {

@@ -1,0 +1,40 @@
+import { getOrAdd } from "../../model/memo.js";
+import { formatMoney, sumMoney } from "../../model/money.js";
+import type { Database } from "../../sinks/store/database.js";
+import type { FlameFrame } from "./model.js";
+import { OTHER, readStacks, type Stack, type StackLimits } from "./stacks.js";
+
+/** With an `(other)` under each parent, these keep the graph under 3,000 frames. */
+const LIMITS: StackLimits = { workflow: 40, agent: 100, call: 300, source: 900 };
+const MAX_FIX_IDS = 5;
+
+function heaviestFirst(a: FlameFrame, b: FlameFrame): number {
+  return (
+    Number(a.name === OTHER) - Number(b.name === OTHER) ||
+    Number(b.cost_usd) - Number(a.cost_usd) ||
+    b.tokens - a.tokens ||
+    b.time_ms - a.time_ms
+  );
+}
+
+function toFrame(name: string, stacks: readonly Stack[], depth: number): FlameFrame {
+  const below = new Map<string, Stack[]>();
+  const own: Stack[] = [];
+  for (const stack of stacks) {
+    const child = stack.path[depth];
+    (child === undefined ? own : getOrAdd(below, child, () => [])).push(stack);
+  }
+  return {
+    name,
+    cost_usd: formatMoney(sumMoney(stacks.map(({ cost }) => cost))),
+    waste_usd: formatMoney(sumMoney(stacks.map(({ waste }) => waste))),
+    tokens: stacks.reduce((sum, { tokens }) => sum + tokens, 0),
+    time_ms: stacks.reduce((sum, { micros }) => sum + micros, 0) / 1000,
+    fix_ids: own.flatMap(({ fix_ids }) => fix_ids).slice(0, MAX_FIX_IDS),
+    children: [...below].map(([child, group]) => toFrame(child, group, depth + 1)).sort(heaviestFirst),
+  };
+}
+
+export async function readFlame(db: Database): Promise<FlameFrame> {
+  return toFrame("All runs", await readStacks(db, LIMITS), 0);
+}
