@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { renderToString } from "preact-render-to-string";
 import { clean, truncate } from "../terminal/text.js";
 import type { Bar } from "./bars.js";
-import { DARK, FONT, LIGHT } from "./styles/theme.js";
+import { DARK, FONT, fills, LIGHT } from "./styles/theme.js";
 
 const WIDTH = 760;
 const MARGIN = 20;
@@ -15,7 +15,7 @@ const NOTE_CHAR_WIDTH = 7;
 
 const STYLE = `svg{${LIGHT};font:13px ${FONT}}@media(prefers-color-scheme:dark){svg{${DARK}}}
 .paper{fill:var(--surface);stroke:var(--line)}text{fill:var(--ink)}.note{fill:var(--muted)}
-${["spend", "light", "waste", "failure"].map((tone) => `.${tone}{fill:var(--${tone})}`).join("")}`;
+${fills((tone) => `.${tone}{fill:var(--${tone})}`)}`;
 
 function Row({ bar, y, room }: { bar: Bar; y: number; room: number }): VNode {
   const valueEnd = BARS_LEFT + room + VALUE_WIDTH;

@@ -1,29 +1,136 @@
+import { hash } from "node:crypto";
+import type { VNode } from "preact";
 import { renderToString } from "preact-render-to-string";
 import type { Report } from "../../../stages/report/model.js";
 import { clean } from "../../terminal/text.js";
-import { extentOf, headline, worth } from "../words.js";
+import { enhanceFlame } from "../browser/flame.js";
+import { enhancePage } from "../browser/page.js";
+import { CHART_STYLES } from "../styles/charts.js";
+import { FIX_STYLES } from "../styles/fixes.js";
+import { PAGE_STYLES, PRINT_STYLES } from "../styles/page.js";
+import { isPositive } from "../words.js";
+import { Trust } from "./audit.js";
+import { Fixes } from "./fixes.js";
+import { Flame, hasFlame } from "./flame.js";
+import { Overview } from "./overview.js";
+import { minuteOf } from "./parts.js";
+import { Context, Spend } from "./spend.js";
+import { Kinds, Tables } from "./tables.js";
 
-export function renderHtml(report: Report): string {
-  const page = (
-    <html lang="en">
-      <head>
-        <meta charset="utf-8" />
-        <title>AgentProf report: {report.project}</title>
-      </head>
-      <body>
-        <h1>{headline(report)}</h1>
-        <p>{extentOf(report.summary)}</p>
-        {report.fixes.map((fix) => (
-          <section id={fix.fix_id}>
-            <h2>
-              {worth(fix).usd} {fix.title}
-            </h2>
-            <p>{fix.cause}</p>
-            <p>{fix.recommendation}</p>
+interface Section {
+  id: string;
+  link: string;
+  title: string;
+  Content: (props: { report: Report }) => VNode;
+  applies: (report: Report) => boolean;
+}
+
+const SECTIONS: readonly Section[] = [
+  { id: "fixes", link: "Fixes", title: "Fix first", Content: Fixes, applies: ({ fixes }) => fixes.length > 0 },
+  { id: "flame", link: "Flame graph", title: "Where it goes", Content: Flame, applies: hasFlame },
+  {
+    id: "spend",
+    link: "Spend",
+    title: "Spend and waste",
+    Content: Spend,
+    applies: ({ summary }) => isPositive(summary.total_cost_usd),
+  },
+  {
+    id: "context",
+    link: "Context",
+    title: "What fills the context",
+    Content: Context,
+    applies: ({ summary }) => summary.tokens.total > 0,
+  },
+  {
+    id: "kinds",
+    link: "Findings",
+    title: "Findings by type",
+    Content: Kinds,
+    applies: ({ summary }) => summary.span_count > 0 && summary.analyzers.length > 0,
+  },
+  {
+    id: "tables",
+    link: "Tables",
+    title: "Models, agents and tools",
+    Content: Tables,
+    applies: ({ summary }) => summary.span_count > 0,
+  },
+  {
+    id: "audit",
+    link: "Audit",
+    title: "How far to trust this",
+    Content: Trust,
+    applies: ({ summary, audit }) => summary.span_count > 0 || audit.notes.length > 0,
+  },
+];
+
+const STYLES = PAGE_STYLES + FIX_STYLES + CHART_STYLES + PRINT_STYLES;
+const SCRIPT = [enhancePage, enhanceFlame].map((enhance) => `(${enhance})();`).join("\n");
+
+/** Only this script and this style sheet may run, and nothing may be fetched. Style attributes size the charts. */
+const POLICY = [
+  "default-src 'none'",
+  `script-src 'sha256-${hash("sha256", SCRIPT, "base64")}'`,
+  `style-src 'sha256-${hash("sha256", STYLES, "base64")}'`,
+  "style-src-attr 'unsafe-inline'",
+  "base-uri 'none'",
+  "form-action 'none'",
+].join("; ");
+
+function Body({ report }: { report: Report }): VNode {
+  const sections = SECTIONS.filter(({ applies }) => applies(report));
+  return (
+    <>
+      <header>
+        <a class="brand clip" href="#overview">
+          <b>AgentProf</b> {report.project}
+        </a>
+        <nav aria-label="Sections">
+          {sections.map(({ id, link }) => (
+            <a href={`#${id}`}>{link}</a>
+          ))}
+        </nav>
+        <button type="button" class="scripted" id="theme" aria-label="Switch between light and dark">
+          ◐
+        </button>
+      </header>
+      <main>
+        <Overview report={report} />
+        {sections.map(({ id, title, Content }) => (
+          <section id={id}>
+            <h2>{title}</h2>
+            <Content report={report} />
           </section>
         ))}
-      </body>
-    </html>
+      </main>
+      <footer class="note">
+        Report {report.report_id}, generated {minuteOf(report.generated_at)}.
+      </footer>
+    </>
   );
-  return `<!doctype html>\n${clean(renderToString(page))}\n`;
+}
+
+/** Escaping leaves control characters and direction marks, and `report show` prints the page to a terminal. */
+function markup(node: VNode): string {
+  return renderToString(node).split("\n").map(clean).join("\n");
+}
+
+/** One file that needs no network. All trace text passes through JSX, and none enters the script or the styles. */
+export function renderHtml(report: Report): string {
+  return `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${POLICY}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+${markup(<title>AgentProf report: {report.project}</title>)}
+<style>${STYLES}</style>
+</head>
+<body>
+${markup(<Body report={report} />)}
+<script>${SCRIPT}</script>
+</body>
+</html>
+`;
 }

@@ -1,4 +1,4 @@
-export const FONT = "system-ui,-apple-system,Segoe UI,Roboto,Liberation Sans,Arial,sans-serif";
+export const FONT = "-apple-system,BlinkMacSystemFont,Segoe UI,Roboto,Liberation Sans,Arial,sans-serif";
 export const MONO = "ui-monospace,SFMono-Regular,Menlo,Consolas,Liberation Mono,monospace";
 
 /** Each colour in the light theme and in the dark. Spend is blue and waste orange, which colour-blind readers can tell apart. */
@@ -33,3 +33,10 @@ function variables(theme: 0 | 1): string {
 
 export const LIGHT = variables(0);
 export const DARK = variables(1);
+
+const TONES = "spend light frame frame-waste waste measured modelled assumed potential failure".split(" ");
+
+/** A rule for each colour that a chart can be filled with. */
+export function fills(rule: (tone: string) => string): string {
+  return TONES.map(rule).join("\n");
+}

@@ -1,0 +1,113 @@
+import type { VNode } from "preact";
+import { formatUsd, plural } from "../../../model/format.js";
+import { money } from "../../../model/money.js";
+import type { Example, Fix, Report } from "../../../stages/report/model.js";
+import { fraction, isPositive, worth } from "../words.js";
+import { ExampleRun } from "./evidence.js";
+import { Advice, Command, Track } from "./parts.js";
+
+const FIXES_SHOWN = 6;
+
+function Remedy({ fix }: { fix: Fix }): VNode {
+  const overlap = money(fix.wasted_cost_usd) - money(fix.claimed_cost_usd);
+  return (
+    <dl class="remedy">
+      <div>
+        <dt>The change</dt>
+        <dd>
+          <Advice text={fix.recommendation} />
+        </dd>
+      </div>
+      <div>
+        <dt>A test to add</dt>
+        {fix.recommended_tests.map((test) => (
+          <dd>
+            <Advice text={test} />
+          </dd>
+        ))}
+      </div>
+      {[fix.wasted_cost_usd, fix.potential_savings_usd].some(isPositive) && (
+        <div>
+          <dt>The dollars</dt>
+          <dd>
+            <Advice text={fix.arithmetic} />
+            {overlap > 0n &&
+              ` That is ${formatUsd(fix.wasted_cost_usd)}, of which ${formatUsd(overlap)} is counted elsewhere.`}
+          </dd>
+        </div>
+      )}
+    </dl>
+  );
+}
+
+function FixRow({ fix, most, examples }: { fix: Fix; most: number; examples: Example[] }): VNode {
+  const { usd, label, tone, dollars } = worth(fix);
+  return (
+    <details class="fix" id={fix.fix_id} open={fix.rank === 1}>
+      <summary>
+        <span class="rank">{fix.rank}</span>
+        <span class="story">
+          <span class="title">
+            <Advice text={fix.title} />
+          </span>
+          <span class="cause">
+            <Advice text={fix.cause} />
+          </span>
+        </span>
+        <span class="worth">
+          <b class={tone}>{usd}</b>
+          {dollars > 0 && <Track parts={[{ size: fraction(dollars, most), tone }]} />}
+          <span class="note">
+            {label}, {plural(fix.affected_trace_count, "run")}
+          </span>
+        </span>
+      </summary>
+      <div class="body">
+        <Remedy fix={fix} />
+        {examples.length > 0 && (
+          <h3>
+            Evidence
+            {fix.issue_count > examples.length && `: the largest of ${plural(fix.issue_count, "issue")}`}
+          </h3>
+        )}
+        {examples.map((example) => (
+          <ExampleRun example={example} />
+        ))}
+        <div class="foot">
+          <Command line={`agentprof explain ${fix.fix_id}`} />
+          <span class="note">
+            {fix.kind} · {fix.severity} severity · {fix.confidence} confidence ·{" "}
+            <a href={`#${fix.fix_id}`}>Link to this fix</a>
+          </span>
+        </div>
+      </div>
+    </details>
+  );
+}
+
+export function Fixes({ report: { fixes, examples, omitted } }: { report: Report }): VNode {
+  const most = Math.max(...fixes.map((fix) => worth(fix).dollars));
+  const rows = fixes.map((fix) => (
+    <FixRow fix={fix} most={most} examples={examples.filter(({ fix_id }) => fix_id === fix.fix_id)} />
+  ));
+  const rest = rows.slice(FIXES_SHOWN);
+  return (
+    <>
+      <div class="card fixes">
+        {rows.slice(0, FIXES_SHOWN)}
+        {rest.length > 0 && (
+          <details class="more">
+            <summary>{plural(rest.length, "more fix", "more fixes")}</summary>
+            {rest}
+          </details>
+        )}
+      </div>
+      {omitted.fixes > 0 && (
+        <p class="note">
+          This leaves out {plural(omitted.fixes, "smaller fix", "smaller fixes")}.{" "}
+          <code>agentprof report generate --all</code> lists every one in the JSON report.
+        </p>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,110 @@
+import type { ComponentChildren, VNode } from "preact";
+import { formatCompact, formatCount, formatUsd, plural } from "../../../model/format.js";
+import type { Fix, Report, Summary } from "../../../stages/report/model.js";
+import {
+  BASIS_MEANINGS,
+  basesOf,
+  caveats,
+  extentOf,
+  filterOf,
+  fraction,
+  headline,
+  isFailure,
+  isPositive,
+  shareOf,
+  spendOf,
+  worth,
+} from "../words.js";
+import { Advice, Track } from "./parts.js";
+
+function Figure(props: { title: string; value: string; tone?: string; children: ComponentChildren }): VNode {
+  return (
+    <div class="figure">
+      <dt>{props.title}</dt>
+      <dd class={`value ${props.tone ?? ""}`}>{props.value}</dd>
+      <dd class="note">{props.children}</dd>
+    </div>
+  );
+}
+
+function Savings({ summary }: { summary: Summary }): VNode {
+  const { total_cost_usd: spend, total_wasted_cost_usd: waste, total_potential_savings_usd: potential } = summary;
+  return (
+    <>
+      <Figure title="Waste" value={formatUsd(waste)} tone={isPositive(waste) ? "measured" : ""}>
+        {!isPositive(waste) && "None was found."}
+        {basesOf(summary).map(({ basis, usd }) => (
+          <span class="basis">
+            <i class={`fill ${basis}`} />
+            <b>{formatUsd(usd)}</b> {basis}
+            <span class="meaning">: {BASIS_MEANINGS[basis]}</span>
+          </span>
+        ))}
+      </Figure>
+      <Figure title="Potential savings" value={formatUsd(potential)} tone={isPositive(potential) ? "potential" : ""}>
+        {isPositive(potential)
+          ? `${shareOf(potential, spend)} more, by changing what the model sees.`
+          : "None was found."}
+      </Figure>
+    </>
+  );
+}
+
+function FirstFix({ fix }: { fix: Fix }): VNode {
+  const { usd, dollars } = worth(fix);
+  const runs = plural(fix.affected_trace_count, "run");
+  return (
+    <p class="lead">
+      Start here:{" "}
+      <a href={`#${fix.fix_id}`}>
+        <Advice text={fix.title} />
+      </a>
+      . {dollars > 0 ? `It is worth ${usd} over ${runs}.` : `It affects ${runs}.`}
+    </p>
+  );
+}
+
+function Figures({ report: { summary, kinds } }: { report: Report }): VNode {
+  const { total_cost_usd: spend, estimated_cost_usd: estimated, unpriced_call_count: unpriced } = summary;
+  const failures = kinds.filter(isFailure).reduce((sum, { issue_count }) => sum + issue_count, 0);
+  const parts = [
+    ...basesOf(summary).map(({ basis, usd }) => ({ size: fraction(usd, spend), tone: basis })),
+    { size: fraction(summary.total_potential_savings_usd, spend), tone: "potential" },
+  ];
+  return (
+    <div class="card totals">
+      <dl>
+        <Figure title="Spend" value={spendOf(summary)}>
+          {formatCompact(summary.tokens.total)} tokens.{" "}
+          {isPositive(estimated) && `${formatUsd(estimated)} is estimated. `}
+          {unpriced > 0 && <a href="#audit">{plural(unpriced, "call")} unpriced</a>}
+        </Figure>
+        {isPositive(spend) && summary.analyzers.length > 0 && <Savings summary={summary} />}
+        <Figure title="Runs that ended in error" value={formatCount(summary.failed_trace_count)}>
+          Of {plural(summary.trace_count, "run")}, with {plural(summary.error_count, "error")} along the way.{" "}
+          {failures > 0 && <a href="#kinds">{plural(failures, "failure")} found</a>}
+        </Figure>
+      </dl>
+      {parts.some(({ size }) => size > 0) && <Track parts={parts} />}
+    </div>
+  );
+}
+
+export function Overview({ report }: { report: Report }): VNode {
+  const [first] = report.fixes;
+  return (
+    <section id="overview">
+      <p class="note">
+        {extentOf(report.summary)} {filterOf(report) && <code>{filterOf(report)}</code>}
+      </p>
+      <h1>{headline(report)}</h1>
+      {first && <FirstFix fix={first} />}
+      {caveats(report).map((caveat) => (
+        <p class="lead">
+          <Advice text={caveat} />
+        </p>
+      ))}
+      {report.summary.span_count > 0 && <Figures report={report} />}
+    </section>
+  );
+}
