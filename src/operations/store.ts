@@ -29,8 +29,11 @@ export async function storeStats(workspace: Workspace): Promise<StoreStats> {
   const tables = await db.one<StoreStats["tables"]>(
     `SELECT ${Object.entries(COUNTS).map(([name, query]) => `(${query}) AS ${name}`)}`,
   );
-  const bytes = statSync(path).size + (statSync(`${path}.wal`, { throwIfNoEntry: false })?.size ?? 0);
-  return { path, bytes, tables };
+  return { path, bytes: storeBytes(path), tables };
+}
+
+export function storeBytes(path: string): number {
+  return statSync(path).size + (statSync(`${path}.wal`, { throwIfNoEntry: false })?.size ?? 0);
 }
 
 /** Replaces the store with an empty one. The config, the hash key and report files stay. */
