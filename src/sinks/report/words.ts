@@ -2,6 +2,7 @@ import { BASES, type Basis } from "../../model/finding.js";
 import { formatPercent, formatUsd, plural } from "../../model/format.js";
 import { money } from "../../model/money.js";
 import type { ContextSource } from "../../model/trace.js";
+import { FAILURE_KINDS } from "../../stages/report/kinds.js";
 import type { Fix, Report, Summary, Usd } from "../../stages/report/model.js";
 
 // What the page, the Markdown and the terminal all say, so that they cannot disagree.
@@ -26,22 +27,8 @@ export const SOURCE_LABELS: Record<ContextSource, string> = {
   tool_fees: "Tool fees",
 };
 
-/** The kinds that say why a run went wrong. They matter even when they cost nothing. */
-const FAILURE_KINDS: ReadonlySet<string> = new Set([
-  "hallucinated_tool_argument",
-  "ignored_tool_result",
-  "bad_retrieval",
-  "stale_memory",
-  "context_pollution",
-  "excessive_retry",
-  "loop_detected",
-  "unsafe_write_action",
-  "permission_mismatch",
-  "final_answer_conflict",
-]);
-
 export function isFailure({ kind }: { kind: string }): boolean {
-  return FAILURE_KINDS.has(kind);
+  return FAILURE_KINDS.includes(kind);
 }
 
 export function isPositive(usd: Usd): boolean {
@@ -91,6 +78,12 @@ export function worth(
   return isFailure(fix)
     ? { usd: "failure", label: overlaps || "no direct cost", tone: "failure", dollars: 0 }
     : { usd: NO_VALUE, label: overlaps || "no cost recorded", tone: "none", dollars: 0 };
+}
+
+/** Ranking by dollars puts failures last, where they would go unnoticed. `rest` is as many as are known. */
+export function moreFixes(count: number, rest: readonly Fix[]): string {
+  const failures = rest.filter(isFailure).length;
+  return plural(count, "more fix", "more fixes") + (failures > 0 ? `, ${failures} for failures` : "");
 }
 
 /** The bases that have any waste. */

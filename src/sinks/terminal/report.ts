@@ -6,8 +6,8 @@ import {
   caveats,
   extentOf,
   headline,
-  isFailure,
   isPositive,
+  moreFixes,
   shareOf,
   spendOf,
   worth,
@@ -75,10 +75,7 @@ export function printFixes(screen: Screen, fixes: readonly Fix[], total: number,
       style: "dim",
     });
   }
-  // Ranking by dollars puts failures last, where they would go unnoticed.
-  const failures = fixes.slice(shown).filter(isFailure).length;
-  const ofFailures = failures > 0 ? `, ${formatCount(failures)} of them for failures` : "";
-  const more = total > shown ? `${plural(total - shown, "more fix", "more fixes")} in the report${ofFailures}. ` : "";
+  const more = total > shown ? `The report has ${moreFixes(total - shown, fixes.slice(shown))}. ` : "";
   screen
     .gap()
     .paragraph(`${more}\`agentprof explain ${fixes[0]?.fix_id}\` shows the evidence and the change to make.`, {

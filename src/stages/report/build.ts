@@ -1,3 +1,4 @@
+import { literalList } from "../../sinks/store/sql.js";
 import type { Store } from "../../sinks/store/store.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import { readAudit } from "../query/audit.js";
@@ -8,11 +9,14 @@ import { readContextShares, readSlices } from "../query/slices.js";
 import { readSummary } from "../query/summary.js";
 import { readExamples } from "./examples.js";
 import { readFlame } from "./flame.js";
-import { readKindTotals, readMultiAgent } from "./kinds.js";
+import { FAILURE_KINDS, readKindTotals, readMultiAgent } from "./kinds.js";
 import type { Report, SliceTable } from "./model.js";
 import { readTrend } from "./trend.js";
 
 const MAX_FIXES = 50;
+/** A failure often costs nothing, and would be crowded out by small savings. */
+const MAX_EXTRA_FAILURES = 20;
+const IS_FAILURE = `list_contains(${literalList(FAILURE_KINDS)}, kind)`;
 const MAX_ISSUES = 100;
 const MAX_LEDGER_ENTRIES = 200;
 const MAX_TABLE_ROWS = 20;
@@ -27,7 +31,7 @@ export async function buildReport(
   const { db } = store;
   await applyScope(db, filter);
   const summary = await readSummary(store);
-  const fixes = await readFixes(db, "true", MAX_FIXES);
+  const fixes = await readFixes(db, `rank <= ${MAX_FIXES} OR ${IS_FAILURE}`, MAX_FIXES + MAX_EXTRA_FAILURES);
   const issues = await collect(streamIssues(db, "true", MAX_ISSUES));
   const ledger = await collect(streamLedger(db, MAX_LEDGER_ENTRIES));
   const table = async (by: keyof Report["tables"]): Promise<SliceTable> => {

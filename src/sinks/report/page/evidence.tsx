@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { formatCount, formatDuration, formatUsd, plural } from "../../../model/format.js";
 import type { Example, ExampleSpan } from "../../../stages/report/model.js";
 import { fraction, isPositive, NO_VALUE, shellWord, usdOrDash } from "../words.js";
-import { type Column, Command, Legend, minuteOf, Table, Track } from "./parts.js";
+import { type Column, Command, Legend, minuteOf, shortName, Table, Track } from "./parts.js";
 
 const MAX_INDENT = 6;
 /** Keeps an instant visible. */
@@ -24,7 +24,7 @@ function Timeline({ example }: { example: Example }): VNode {
   const place = (time: number): number => Math.min(1, Math.max(0, fraction(time - from, to - from)));
   const name = (span: ExampleSpan): VNode => (
     <span class="span" style={{ paddingLeft: `${Math.min(span.depth, MAX_INDENT) * 12}px` }} title={span.span_id}>
-      {span.marked ? <mark>{span.name}</mark> : span.name} <span class="note">{span.kind}</span>
+      {span.marked ? <mark>{shortName(span.name)}</mark> : shortName(span.name)} <span class="note">{span.kind}</span>
       {span.failed && <b class="failure"> error</b>}
     </span>
   );
@@ -37,7 +37,7 @@ function Timeline({ example }: { example: Example }): VNode {
     example.spans.some((span) => isPositive(usd(span) ?? "0")) ? [{ title, cell: (span) => usdOrDash(usd(span)) }] : [];
   const columns: Column<ExampleSpan>[] = [
     { title: "Span", cell: name, isText: true },
-    { title: `${formatDuration(from)} to ${formatDuration(to)}`, cell: bar, isText: true },
+    { title: formatDuration(to - from) + (from > 0 ? ` from +${formatDuration(from)}` : ""), cell: bar, isText: true },
     { title: "Took", cell: ({ duration_ms }) => (duration_ms === null ? NO_VALUE : formatDuration(duration_ms)) },
     ...amount("Cost", ({ cost_usd }) => cost_usd),
     ...amount("Waste", ({ claimed_cost_usd }) => claimed_cost_usd),

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { formatUsd, plural } from "../../../model/format.js";
 import { money } from "../../../model/money.js";
 import type { Example, Fix, Report } from "../../../stages/report/model.js";
-import { fraction, isPositive, worth } from "../words.js";
+import { fraction, isPositive, moreFixes, worth } from "../words.js";
 import { ExampleRun } from "./evidence.js";
 import { Advice, Command, Track } from "./parts.js";
 
@@ -55,7 +55,7 @@ function FixRow({ fix, most, examples }: { fix: Fix; most: number; examples: Exa
           </span>
         </span>
         <span class="worth">
-          <b class={tone}>{usd}</b>
+          {tone !== "none" && <b class={tone}>{usd}</b>}
           {dollars > 0 && <Track parts={[{ size: fraction(dollars, most), tone }]} />}
           <span class="note">
             {label}, {plural(fix.affected_trace_count, "run")}
@@ -97,7 +97,7 @@ export function Fixes({ report: { fixes, examples, omitted } }: { report: Report
         {rows.slice(0, FIXES_SHOWN)}
         {rest.length > 0 && (
           <details class="more">
-            <summary>{plural(rest.length, "more fix", "more fixes")}</summary>
+            <summary>{moreFixes(rest.length, fixes.slice(FIXES_SHOWN))}</summary>
             {rest}
           </details>
         )}

@@ -3,7 +3,7 @@ import { formatCompact, formatDuration, formatUsd } from "../../../model/format.
 import type { ContextSource } from "../../../model/trace.js";
 import type { FlameFrame, Report } from "../../../stages/report/model.js";
 import { fraction, isPositive, SOURCE_LABELS, shareOf } from "../words.js";
-import { Legend, percent } from "./parts.js";
+import { Legend, percent, shortName } from "./parts.js";
 
 // The graph is nested boxes, each as wide as its share of its parent. So it shows, and prints, without a script.
 
@@ -40,11 +40,17 @@ export function hasFlame({ flame }: Report): boolean {
   return measuresOf(flame).length > 0;
 }
 
+/** The tool comes first, since a narrow frame shows only the start of its name. */
+function sourceName(name: string): string {
+  const [source, ...tool] = name.split(": ");
+  const label = SOURCE_LABELS[source as ContextSource] ?? name;
+  return tool.length > 0 ? `${tool.join(": ")} (${label.toLowerCase()})` : label;
+}
+
 function Frame({ frame, parent, depth }: { frame: FlameFrame; parent: FlameFrame; depth: number }): VNode {
   const { waste_usd, cost_usd, fix_ids, children } = frame;
   const level = LEVELS[depth];
-  const name =
-    level === "Context" ? frame.name.replace(/^\w+/, (id) => SOURCE_LABELS[id as ContextSource]) : frame.name;
+  const name = shortName(level === "Context" ? sourceName(frame.name) : frame.name);
   const measures = measuresOf(frame);
   const waste = isPositive(waste_usd) ? `; ${formatUsd(waste_usd)} (${shareOf(waste_usd, cost_usd)}) is waste` : "";
   // Rounded down, so that siblings never outgrow their parent.

@@ -32,7 +32,7 @@ function Savings({ summary }: { summary: Summary }): VNode {
   return (
     <>
       <Figure title="Waste" value={formatUsd(waste)} tone={isPositive(waste) ? "measured" : ""}>
-        {!isPositive(waste) && "None was found."}
+        {!isPositive(waste) && (summary.fix_count > 0 ? "None that has a cost." : "None was found.")}
         {basesOf(summary).map(({ basis, usd }) => (
           <span class="basis">
             <i class={`fill ${basis}`} />
@@ -43,7 +43,7 @@ function Savings({ summary }: { summary: Summary }): VNode {
       </Figure>
       <Figure title="Potential savings" value={formatUsd(potential)} tone={isPositive(potential) ? "potential" : ""}>
         {isPositive(potential)
-          ? `${shareOf(potential, spend)} more, by changing what the model sees.`
+          ? `${shareOf(potential, spend)} of spend. Unproven, so not counted as waste.`
           : "None was found."}
       </Figure>
     </>
@@ -81,7 +81,8 @@ function Figures({ report: { summary, kinds } }: { report: Report }): VNode {
         </Figure>
         {isPositive(spend) && summary.analyzers.length > 0 && <Savings summary={summary} />}
         <Figure title="Runs that ended in error" value={formatCount(summary.failed_trace_count)}>
-          Of {plural(summary.trace_count, "run")}, with {plural(summary.error_count, "error")} along the way.{" "}
+          Of {plural(summary.trace_count, "run")}.{" "}
+          {summary.error_count > 0 && `${plural(summary.error_count, "span")} raised an error. `}
           {failures > 0 && <a href="#kinds">{plural(failures, "failure")} found</a>}
         </Figure>
       </dl>

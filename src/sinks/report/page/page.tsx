@@ -15,7 +15,7 @@ import { Flame, hasFlame } from "./flame.js";
 import { Overview } from "./overview.js";
 import { minuteOf } from "./parts.js";
 import { Context, Spend } from "./spend.js";
-import { Kinds, Tables } from "./tables.js";
+import { isActive, Kinds, Tables } from "./tables.js";
 
 interface Section {
   id: string;
@@ -54,7 +54,7 @@ const SECTIONS: readonly Section[] = [
     link: "Tables",
     title: "Models, agents and tools",
     Content: Tables,
-    applies: ({ summary }) => summary.span_count > 0,
+    applies: ({ tables }) => Object.values(tables).some(({ rows }) => rows.some(isActive)),
   },
   {
     id: "audit",
@@ -84,7 +84,7 @@ function Body({ report }: { report: Report }): VNode {
     <>
       <header>
         <a class="brand clip" href="#overview">
-          <b>AgentProf</b> {report.project}
+          <b>AgentProf</b> {report.project !== "agentprof" && report.project}
         </a>
         <nav aria-label="Sections">
           {sections.map(({ id, link }) => (

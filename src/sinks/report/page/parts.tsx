@@ -1,6 +1,14 @@
 import type { ComponentChildren, VNode } from "preact";
+import { truncate } from "../../terminal/text.js";
 import type { Bar, Tone } from "../bars.js";
 import { splitNames } from "../words.js";
+
+const MAX_NAME_COLUMNS = 64;
+
+/** Some producers put a whole URL or query in a span's name. */
+export function shortName(name: string): string {
+  return truncate(name, MAX_NAME_COLUMNS);
+}
 
 export function percent(fraction: number): string {
   return `${Number((100 * Math.min(1, Math.max(0, fraction))).toFixed(2))}%`;
@@ -12,7 +20,7 @@ export function minuteOf(time: string): string {
 }
 
 export function Advice({ text }: { text: string }): VNode {
-  return <>{splitNames(text).map(({ text, isName }) => (isName ? <code>{text}</code> : text))}</>;
+  return <>{splitNames(text).map(({ text, isName }) => (isName ? <code>{shortName(text)}</code> : text))}</>;
 }
 
 export function Card(props: { title: string; note?: string; children: ComponentChildren }): VNode {

@@ -21,8 +21,10 @@ function TrendChart({ trend: { periods, period_seconds } }: { trend: Trend }): V
   const inDays = period_seconds >= DAY_SECONDS;
   const period = inDays ? plural(period_seconds / DAY_SECONDS, "day") : formatDuration(period_seconds * 1000);
   const tickEvery = Math.ceil(periods.length / MAX_TICKS);
-  const tick = (start: string): string =>
-    period_seconds > 7 * DAY_SECONDS ? start.slice(0, 7) : inDays ? start.slice(5, 10) : start.slice(11, 16);
+  const tick = (start: string, previous = ""): string => {
+    if (period_seconds > 7 * DAY_SECONDS) return start.slice(0, 7);
+    return previous.startsWith(start.slice(0, 10)) ? start.slice(11, 16) : start.slice(5, 10);
+  };
   return (
     <Card title="Over time" note={`By the start of each run, in UTC. A column is ${period}.`}>
       <div class="trend">
@@ -38,7 +40,7 @@ function TrendChart({ trend: { periods, period_seconds } }: { trend: Trend }): V
               <div role="img" title={words}>
                 <i class="fill light" style={{ height: percent((Number(spend_usd) - Number(waste_usd)) / top) }} />
                 <i class="fill waste" style={{ height: percent(fraction(waste_usd, top)) }} />
-                {index % tickEvery === 0 && <span class="note">{tick(start)}</span>}
+                {index % tickEvery === 0 && <span class="note">{tick(start, periods[index - tickEvery]?.start)}</span>}
               </div>
             );
           })}
@@ -99,10 +101,10 @@ export function Context({ report: { context, summary } }: { report: Report }): V
     { title: "Source", cell: ({ source }) => SOURCE_LABELS[source], isText: true },
     { title: "Size", cell: bar, isText: true },
     { title: "Tokens", cell: ({ tokens }) => (tokens > 0 ? formatCompact(tokens) : NO_VALUE) },
-    { title: "Cached", cell: (row) => ofPrompt(row, row.cached_tokens) },
-    { title: "Sent before", cell: (row) => ofPrompt(row, row.resent_tokens) },
     { title: "Cost", cell: ({ cost_usd }) => usdOrDash(cost_usd) },
     { title: "Of spend", cell: ({ cost_usd }) => shareOf(cost_usd, summary.total_cost_usd) || NO_VALUE },
+    { title: "Cached", cell: (row) => ofPrompt(row, row.cached_tokens) },
+    { title: "Sent before", cell: (row) => ofPrompt(row, row.resent_tokens) },
   ];
   const notes = [
     isPositive(resent) && `${formatUsd(resent)} went on tokens that the same run had already sent.`,

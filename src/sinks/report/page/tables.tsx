@@ -1,14 +1,21 @@
 import type { VNode } from "preact";
 import { formatCompact, formatCount, formatDuration, formatList, formatPercent } from "../../../model/format.js";
 import type { KindTotal, Report, Slice, SliceTable } from "../../../stages/report/model.js";
-import { fraction, isFailure, labelOf, NO_VALUE, usdOrDash } from "../words.js";
-import { Card, type Column, Table, Track } from "./parts.js";
+import { fraction, isFailure, isPositive, labelOf, NO_VALUE, usdOrDash } from "../words.js";
+import { Card, type Column, shortName, Table, Track } from "./parts.js";
 
 const NOTES: Record<keyof Report["tables"], string> = {
   model: "Times are those of one call.",
   agent: "Times are those of one turn of the agent.",
   tool: "Spend is a tool's fees, and what its definition and results cost as prompt tokens. Waste includes the model calls that asked for it.",
 };
+
+const MAX_LINKS = 8;
+
+/** A wrapper around an agent has a row, but did nothing itself. */
+export function isActive({ count, spend_usd, tokens }: Slice): boolean {
+  return count > 0 || tokens > 0 || isPositive(spend_usd);
+}
 
 function orDash(value: number | null, format: (value: number) => string): string {
   return value ? format(value) : NO_VALUE;
@@ -25,11 +32,11 @@ function SliceCard({ by, table: { rows, omitted } }: { by: keyof typeof NOTES; t
     return <Track parts={parts} />;
   };
   const columns: Column<Slice>[] = [
-    { title: labelOf(by), cell: ({ key }) => key, isText: true },
+    { title: labelOf(by), cell: ({ key }) => shortName(key), isText: true },
     ...(most > 0 ? [{ title: "Size", cell: bar, isText: true }] : []),
     { title: "Spend", cell: ({ spend_usd }) => usdOrDash(spend_usd) },
     { title: "Waste", cell: ({ waste_usd }) => usdOrDash(waste_usd) },
-    { title: "Calls", cell: ({ count }) => formatCount(count) },
+    { title: "Calls", cell: ({ count }) => orDash(count, formatCount) },
     { title: "Errors", cell: ({ errors }) => orDash(errors, formatCount) },
     { title: "Tokens", cell: ({ tokens }) => orDash(tokens, formatCompact) },
     { title: "Cached", cell: ({ cache_hit_rate: rate }) => (rate === null ? NO_VALUE : formatPercent(rate)) },
@@ -38,7 +45,7 @@ function SliceCard({ by, table: { rows, omitted } }: { by: keyof typeof NOTES; t
   ];
   return (
     <Card title={`By ${by}`} note={NOTES[by]}>
-      <Table columns={columns} rows={rows} />
+      <Table columns={columns} rows={rows.filter(isActive)} />
       {omitted > 0 && (
         <p class="note">
           And {formatCount(omitted)} more: <code>{`agentprof top --by ${by} --limit ${rows.length + omitted}`}</code>
@@ -52,7 +59,7 @@ export function Tables({ report: { tables } }: { report: Report }): VNode {
   return (
     <>
       {(["model", "agent", "tool"] as const).map(
-        (by) => tables[by].rows.length > 0 && <SliceCard by={by} table={tables[by]} />,
+        (by) => tables[by].rows.some(isActive) && <SliceCard by={by} table={tables[by]} />,
       )}
     </>
   );
@@ -62,6 +69,7 @@ export function Kinds({ report: { kinds, fixes, summary } }: { report: Report })
   const links = ({ kind }: KindTotal): VNode[] =>
     fixes
       .filter((fix) => fix.kind === kind)
+      .slice(0, MAX_LINKS)
       .map(({ fix_id, rank, title }) => (
         <a class="rank" href={`#${fix_id}`} title={title}>
           {rank}
@@ -69,11 +77,13 @@ export function Kinds({ report: { kinds, fixes, summary } }: { report: Report })
       ));
   const columns: Column<KindTotal>[] = [
     { title: "Type", cell: ({ kind }) => labelOf(kind), isText: true },
-    { title: "Fixes", cell: links, isText: true },
-    { title: "Issues", cell: ({ issue_count }) => formatCount(issue_count) },
     { title: "Runs", cell: ({ affected_trace_count }) => formatCount(affected_trace_count) },
     { title: "Of runs", cell: (row) => formatPercent(fraction(row.affected_trace_count, summary.trace_count)) },
     { title: "Waste", cell: ({ claimed_cost_usd }) => usdOrDash(claimed_cost_usd) },
+  ];
+  const issues: Column<KindTotal>[] = [
+    { title: "Issues", cell: ({ issue_count }) => formatCount(issue_count) },
+    { title: "Fixes", cell: links },
   ];
   const potential: Column<KindTotal> = { title: "Potential", cell: (row) => usdOrDash(row.potential_savings_usd) };
   const failures = kinds.filter(isFailure).sort((a, b) => b.affected_trace_count - a.affected_trace_count);
@@ -85,12 +95,12 @@ export function Kinds({ report: { kinds, fixes, summary } }: { report: Report })
     <>
       {failures.length > 0 && (
         <Card title="Failures" note="Why runs went wrong. A failure matters even when it costs nothing.">
-          <Table columns={columns} rows={failures} />
+          <Table columns={[...columns, ...issues]} rows={failures} />
         </Card>
       )}
       {others.length > 0 && (
         <Card title="Waste and savings" note="Each dollar is counted under one type only.">
-          <Table columns={[...columns, potential]} rows={others} />
+          <Table columns={[...columns, potential, ...issues]} rows={others} />
         </Card>
       )}
       {absent.length > 0 && <p class="note">Looked for and not found: {formatList(absent, absent.length)}.</p>}

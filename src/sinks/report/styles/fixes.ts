@@ -13,7 +13,7 @@ summary:hover { background: var(--sunken) }
 .fix > summary { display: grid; grid-template-columns: 24px 1fr 200px 10px; gap: 4px 14px; padding: 14px 20px }
 .fix > summary::after { margin-top: 8px }
 .rank { display: inline-block; width: 24px; border-radius: 12px; background: var(--frame); font-size: 12px; font-weight: 700; line-height: 24px; text-align: center; align-self: start }
-a.rank { margin: 1px 4px 1px 0; color: var(--ink) }
+a.rank { margin-left: 4px; color: var(--ink) }
 .title { display: block; font-size: 16px; font-weight: 600 }
 .title code { font-weight: inherit }
 .cause { display: block; color: var(--muted); font-size: 14px }

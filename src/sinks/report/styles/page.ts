@@ -45,13 +45,16 @@ h3 { font-size: 15px }
 .totals dt { color: var(--muted); font-size: 13px; font-weight: 600 }
 .totals .value { font-size: 26px; font-weight: 700; line-height: 1.3; letter-spacing: -.01em }
 .totals .track { height: 10px; border-radius: 5px; background: var(--frame); overflow: hidden }
+.totals a { white-space: nowrap }
 .basis { display: block }
 .basis b { color: var(--ink) }
 :is(b, dd):is(.measured, .modelled, .assumed) { color: var(--waste-ink) }
 :is(b, dd).potential { color: var(--potential) }
 b.failure { color: var(--failure) }
 
-.scroll { overflow-x: auto }
+/* The shadow at the right edge is covered once the table is scrolled to its end. */
+.scroll { overflow-x: auto; background: linear-gradient(var(--surface) 0 0) right / 16px 100% no-repeat local,
+  linear-gradient(to left, var(--line), transparent) right / 14px 100% no-repeat }
 table { width: 100%; border-collapse: collapse; font-size: 14px }
 th { color: var(--muted); font-size: 12px; font-weight: 600; text-align: left; white-space: nowrap }
 th, td { padding: 5px 0 }
@@ -69,8 +72,9 @@ tbody tr:hover { background: var(--sunken) }
 }
 @media (max-width: 600px) {
   .card { padding: 14px }
+  nav { justify-content: space-between; gap: 8px; font-size: 13px }
   .meaning { display: none }
-  :is(#tables, #context) table:has(.track) :is(th, td):nth-child(2) { display: none }
+  :is(#tables, #context) table:has(.track) :is(th, td):nth-child(2), #context .legend { display: none }
 }`;
 
 export const PRINT_STYLES = `
