@@ -147,7 +147,7 @@ describe("the page", () => {
   });
 
   it("shows markup from a trace as text, here and in the charts", async () => {
-    const name = `"'></title></svg><img src=x onerror=alert(1)><script>alert(2)</script>\u001b[2J`;
+    const name = `"'></title></svg><script>alert(2)</script><img src=x onerror=alert(1)>\u001b[2J`;
     const project = new Project({ project: { name } });
     const rows = run({ root: { type: "AGENT", name } }, (agent) => {
       for (const child of ["a", "b"]) agent.model({ parent: agent.span({ type: "AGENT", name: child }), cost: 1 });

@@ -102,6 +102,9 @@ export function Fixes({ report: { fixes, examples, omitted } }: { report: Report
           </details>
         )}
       </div>
+      {fixes.some(({ basis }) => basis === "assumed") && (
+        <p class="note">Assumed amounts rank last, because nothing in the traces confirms them.</p>
+      )}
       {omitted.fixes > 0 && (
         <p class="note">
           This leaves out {plural(omitted.fixes, "smaller fix", "smaller fixes")}.{" "}

@@ -65,7 +65,7 @@ const SECTIONS: readonly Section[] = [
   },
 ];
 
-const STYLES = PAGE_STYLES + FIX_STYLES + CHART_STYLES + PRINT_STYLES;
+const STYLES = [PAGE_STYLES, FIX_STYLES, CHART_STYLES, PRINT_STYLES].join("").replace(/\s+/g, " ");
 const SCRIPT = [enhancePage, enhanceFlame].map((enhance) => `(${enhance})();`).join("\n");
 
 /** Only this script and this style sheet may run, and nothing may be fetched. Style attributes size the charts. */
