@@ -1,4 +1,5 @@
 import { InputFault, UnknownShape } from "../model/errors.js";
+import { isObject, type JsonObject } from "../model/json.js";
 import { TOO_DEEP } from "../model/limits.js";
 import { RowSet } from "../sinks/store/batch.js";
 import {
@@ -10,12 +11,12 @@ import {
   IMPORTED_WINDOWS,
 } from "../sinks/store/raw-tables.js";
 import type { Decoded } from "../stages/decode/decoder.js";
-import { decodeRecord } from "../stages/decode/index.js";
+import { Formats, isAppendedTo } from "../stages/decode/index.js";
 import { Protector, type ProtectSettings } from "../stages/protect/protector.js";
 import { asBuffer, countLineFeeds } from "../stages/read/bytes.js";
-import type { Chunk } from "../stages/read/chunk.js";
+import { type Chunk, Unfinished } from "../stages/read/chunk.js";
 import { visitRecords } from "../stages/read/records.js";
-import type { IngestResult, IngestTask, PieceResult } from "./messages.js";
+import type { IngestResult, IngestTask, PieceResult, RecordFault } from "./messages.js";
 
 /** Ends a chunk early, once its file is known to be refused. */
 class Refused extends Error {}
@@ -32,10 +33,13 @@ function protectorFor(settings: ProtectSettings): Protector {
 }
 
 /** Parses, decodes and protects chunks. Payloads exist whole only within this call. */
-export function ingestPieces({ settings, skipInvalid, pieces }: IngestTask): IngestResult {
+export function ingestPieces({ settings, choice, skipInvalid, pieces }: IngestTask): IngestResult {
   const protector = protectorFor(settings);
+  const formats = new Formats(choice);
   const rows = new RowSet();
-  const results = pieces.map(({ importId, chunk }) => ingestChunk(chunk, importId, skipInvalid, protector, rows));
+  const results = pieces.map(({ importId, chunk }) =>
+    ingestChunk(chunk, importId, skipInvalid, formats, protector, rows),
+  );
   for (const body of protector.finish()) rows.of(BODIES).push(body);
   return { pieces: results, batches: rows.encode() };
 }
@@ -44,9 +48,11 @@ function ingestChunk(
   chunk: Chunk,
   importId: number,
   skipInvalid: boolean,
+  formats: Formats,
   protector: Protector,
   rows: RowSet,
 ): PieceResult {
+  const { layout } = chunk;
   const result: PieceResult = {
     spans: 0,
     runs: 0,
@@ -54,31 +60,38 @@ function ingestChunk(
     recognised: 0,
     invalid: 0,
     firstFault: null,
+    unfinished: null,
+    isLive: layout.type === "log" || layout.type === "frames",
+    sources: [],
     warning: null,
   };
   const spans = rows.of(IMPORTED_SPANS);
   let recordOffset = 0;
 
+  const describe = (error: InputFault, offset: number, where: string): RecordFault => ({
+    cause: where + error.message,
+    position: {
+      line: chunk.line + countLineFeeds(asBuffer(chunk.bytes).subarray(0, offset)),
+      offset: chunk.offset + offset,
+    },
+    unknownShape: error instanceof UnknownShape,
+  });
+
   const fault = (error: InputFault, offset: number, where = ""): void => {
+    if (error instanceof Unfinished) {
+      result.unfinished = describe(error, offset, where);
+      return;
+    }
     result.invalid++;
-    result.firstFault ??= {
-      cause: where + error.message,
-      position: {
-        line: chunk.line + countLineFeeds(asBuffer(chunk.bytes).subarray(0, offset)),
-        offset: chunk.offset + offset,
-      },
-      unknownShape: error instanceof UnknownShape,
-    };
+    result.firstFault ??= describe(error, offset, where);
     // Reading on past unknown records tells a file that is not an export from an export with a bad record.
     const mayBeStray = result.recognised === 0 && result.firstFault.unknownShape && result.invalid < STRAY_RECORDS;
     if (!skipInvalid && !mayBeStray) throw new Refused();
   };
 
-  const decode = (record: unknown, where?: () => string): void => {
+  const attempt = (work: () => void, where?: () => string): void => {
     try {
-      const invalid = result.invalid;
-      decodeRecord(record, out);
-      if (result.invalid === invalid) result.recognised++;
+      work();
     } catch (error) {
       const isOverflow = error instanceof RangeError && error.message.includes("call stack");
       if (!isOverflow && !(error instanceof InputFault)) throw error;
@@ -86,9 +99,19 @@ function ingestChunk(
     }
   };
 
+  const decode = (record: unknown, where?: () => string, known?: (record: JsonObject) => void): void =>
+    attempt(() => {
+      const invalid = result.invalid;
+      if (known && isObject(record)) known(record);
+      else if (!log) formats.decode(record, out);
+      else if (!log.read(record)) return;
+      if (result.invalid === invalid) result.recognised++;
+    }, where);
+
   const out: Decoded = {
     span(span, source) {
-      spans.push(protector.span(span, source, importId));
+      if (!result.sources.includes(source)) result.sources.push(source);
+      spans.push(protector.span(span, formats.forced ?? source, importId));
       result.spans++;
     },
     run(document, runSpans, source) {
@@ -99,6 +122,7 @@ function ingestChunk(
       result.runs++;
     },
     sourceText: undefined,
+    within: (layout.type === "values" && layout.within) || [],
     trace(trace) {
       rows.of(IMPORTED_TRACES).push(protector.trace(trace, importId));
       result.others++;
@@ -113,22 +137,25 @@ function ingestChunk(
     warn(message) {
       result.warning = message;
     },
-    list(path, records) {
+    list(path, records, known) {
       records.forEach((record, index) => {
-        decode(record, () => `item ${index + 1} of ${path}: `);
+        decode(record, () => `item ${index + 1} of ${path}: `, known);
       });
     },
   };
 
+  const log = layout.type === "log" ? formats.beginLog(layout.source, out) : null;
   try {
     visitRecords(chunk, {
       record(value, offset, text) {
         out.sourceText = text;
         recordOffset = offset;
+        result.isLive ||= layout.type === "lines" && isAppendedTo(value);
         decode(value);
       },
       fault,
     });
+    if (log) attempt(log.end);
   } catch (error) {
     if (!(error instanceof Refused)) throw error;
   }

@@ -1,5 +1,6 @@
 import type { Position } from "../model/errors.js";
 import type { Batch } from "../sinks/store/batch.js";
+import type { FormatChoice } from "../stages/decode/index.js";
 import type { ProtectSettings } from "../stages/protect/protector.js";
 import type { Chunk } from "../stages/read/chunk.js";
 import type { AnalyzerSettings, PricingSettings } from "../workspace/config.js";
@@ -9,6 +10,7 @@ import type { AnalyzerSettings, PricingSettings } from "../workspace/config.js";
 export interface IngestTask {
   type: "ingest";
   settings: ProtectSettings;
+  choice: FormatChoice;
   skipInvalid: boolean;
   /** Chunks of one large file, or of many small ones. */
   pieces: { importId: number; chunk: Chunk }[];
@@ -30,6 +32,12 @@ export interface PieceResult {
   recognised: number;
   invalid: number;
   firstFault: RecordFault | null;
+  /** A last line with no end. Whether that is a fault depends on the rest of its file. */
+  unfinished: RecordFault | null;
+  /** The chunk is part of a log that its writer appends to. */
+  isLive: boolean;
+  /** The sources of its spans. */
+  sources: string[];
   warning: string | null;
 }
 

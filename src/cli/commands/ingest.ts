@@ -1,9 +1,13 @@
 import type { IngestOptions, IngestSummary } from "../../stages/ingest/ingest.js";
-import { command, flag, type GlobalArguments, inWorkspace, output, warn } from "../context.js";
+import { command, flag, type GlobalArguments, inWorkspace, output, text, warn } from "../context.js";
 
 export const INGEST_OPTIONS = {
   "skip-invalid": flag("Count bad records and go on, instead of refusing their file"),
   "keep-bodies": flag("Keep whole payloads, redacted"),
+};
+
+export const SOURCE_OPTION = {
+  source: text("Read the files as this source or mapping, instead of telling it from their content"),
 };
 
 export const PATHS = { type: "string", array: true, describe: "Files or folders; - is standard input" } as const;
@@ -35,7 +39,7 @@ export const ingestCommand = command(
   (yargs) =>
     yargs
       .positional("paths", PATHS)
-      .options(INGEST_OPTIONS)
+      .options({ ...INGEST_OPTIONS, ...SOURCE_OPTION })
       .check((args) => pathsOf(args).length > 0 || "Name a file or folder, or - for standard input.")
       .example("$0 ingest exports/ --workers 8", "Read a folder; unchanged files are skipped"),
   (args) => runIngest(args, pathsOf(args)),

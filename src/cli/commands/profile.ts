@@ -1,5 +1,5 @@
 import { command, FILTER_OPTIONS, inWorkspace, warn } from "../context.js";
-import { INGEST_OPTIONS, PATHS, pathsOf, printWarnings } from "./ingest.js";
+import { INGEST_OPTIONS, PATHS, pathsOf, printWarnings, SOURCE_OPTION } from "./ingest.js";
 import { presentReport, REPORT_OPTIONS } from "./report.js";
 
 export const profileCommand = command(
@@ -8,7 +8,7 @@ export const profileCommand = command(
   (yargs) =>
     yargs
       .positional("paths", PATHS)
-      .options({ ...REPORT_OPTIONS, ...INGEST_OPTIONS, ...FILTER_OPTIONS })
+      .options({ ...REPORT_OPTIONS, ...INGEST_OPTIONS, ...SOURCE_OPTION, ...FILTER_OPTIONS })
       .example("$0 profile export.jsonl --open", "Profile an export and open the report")
       .example("$0 profile --since 7d", "Profile the last week of what is stored"),
   async (args) => {

@@ -9,13 +9,15 @@ export interface Decoded {
   run(document: RunDocument, spans: Span[], source: string): void;
   /** The JSON text of the record being decoded, where there is any. */
   sourceText: string | undefined;
+  /** When a large document is read in parts: the objects around the record, outermost first, less their lists. */
+  within: readonly JsonObject[];
   trace(trace: TraceRecord): void;
   score(score: Score): void;
   window(window: ExportWindow): void;
   /** Something about the file that its user should hear. It must not quote the file. */
   warn(message: string): void;
   /** Decodes the records in a list. Each stands or falls alone; `path` names the list in errors. */
-  list(path: string, records: readonly unknown[]): void;
+  list(path: string, records: readonly unknown[], decode?: (record: JsonObject) => void): void;
 }
 
 /** Turns one producer's records into spans. It knows nothing of files. */
@@ -28,4 +30,17 @@ export interface Decoder {
   isHeader(columns: ReadonlySet<string>): boolean;
   /** Returns false, having emitted nothing, if the record is not this producer's. Throws InputFault if it is broken. */
   decode(record: JsonObject, out: Decoded): boolean;
+}
+
+/** Turns the lines of one event log into spans. It is given all of them, in order. */
+export interface LogDecoder {
+  source: string;
+  opens(record: JsonObject): boolean;
+  begin(out: Decoded): LogReader;
+}
+
+export interface LogReader {
+  /** Returns false for a line of a type that it does not know. */
+  read(record: JsonObject): boolean;
+  end(): void;
 }

@@ -1,46 +1,149 @@
-import { UnknownShape } from "../../model/errors.js";
+import { AgentProfError, UnknownShape } from "../../model/errors.js";
+import { plural } from "../../model/format.js";
 import { isObject, type JsonObject } from "../../model/json.js";
+import type { Mapping } from "../../workspace/sections/sources.js";
 import type { Dialect } from "../read/chunk.js";
 import { agentReplay } from "./agent-replay.js";
-import type { Decoded, Decoder } from "./decoder.js";
+import { claudeCode, claudeCodeSidecar } from "./coding/claude-code.js";
+import { codex } from "./coding/codex.js";
+import type { Decoded, Decoder, LogDecoder } from "./decoder.js";
 import { langfuse } from "./langfuse/index.js";
+import { langsmith } from "./langsmith/index.js";
+import { otel } from "./otel/index.js";
+import { phoenix } from "./otel/phoenix.js";
+import { parseTraces } from "./otel/protobuf.js";
+import { mappedDecoder, spanFormat } from "./span-format.js";
 import { transcript } from "./transcript.js";
 
-const DECODERS: readonly Decoder[] = [agentReplay, transcript, langfuse];
+export { isOtlpBatch as isAppendedTo } from "./otel/index.js";
 
-export const SOURCES: readonly string[] = DECODERS.map(({ source }) => source);
+/** The first to recognise a record decodes it. Langfuse takes any row with an id and a start, so it comes late. */
+const DECODERS: readonly Decoder[] = [
+  agentReplay,
+  transcript,
+  langsmith,
+  phoenix,
+  otel,
+  spanFormat,
+  langfuse,
+  claudeCodeSidecar,
+];
+const LOGS: readonly LogDecoder[] = [claudeCode, codex];
+
+export const SOURCES: readonly string[] = [...new Set([...DECODERS, ...LOGS].map(({ source }) => source))];
+
+/** What the user has said about formats. It is plain data, for the workers. */
+export interface FormatChoice {
+  source: string | null;
+  mappings: readonly Mapping[];
+}
+
+export function chooseFormats(source: string | undefined, mappings: readonly Mapping[]): FormatChoice {
+  const known = [...SOURCES, ...mappings.map(({ name }) => name)];
+  const chosen = source?.toLowerCase() ?? null;
+  if (chosen !== null && !known.includes(chosen)) {
+    throw new AgentProfError("usage", `--source must be one of: ${known.join(", ")}.`);
+  }
+  return { source: chosen, mappings };
+}
 
 function fold(name: string): string {
   return name.toLowerCase().replace(/[^a-z0-9]/g, "");
 }
 
-const COLUMNS = new Map(DECODERS.flatMap(({ columns }) => columns.map((column) => [fold(column), column] as const)));
-
-/** `Trace ID` and `trace_id` become `traceId`. */
-function canonicalName(name: string): string {
-  return COLUMNS.get(fold(name)) ?? name.trim();
+/** For Langfuse, `Trace ID` and `trace_id` become `traceId`. */
+function renamer({ columns }: Decoder): (name: string) => string {
+  const byFolded = new Map(columns.map((column) => [fold(column), column]));
+  return (name) => byFolded.get(fold(name)) ?? name.trim();
 }
 
-export const DIALECT: Dialect = {
-  recordLists: new Set(DECODERS.flatMap(({ recordLists }) => recordLists)),
-  header(cells) {
-    const names = cells.map(canonicalName);
-    // A later column that folds to a standard name, such as a score called "Name", must not replace it.
-    const columns = names.map((name, index) => (names.indexOf(name) < index ? `${name} ${index + 1}` : name));
-    return DECODERS.some((decoder) => decoder.isHeader(new Set(columns))) ? columns : null;
-  },
-};
+/** Tells which producer wrote a file or a record, and has its decoder read it. */
+export class Formats implements Dialect {
+  readonly forced: string | null;
+  readonly recordLists: ReadonlySet<string>;
+  private readonly mapped: readonly Decoder[];
+  private readonly decoders: readonly Decoder[];
+  private renamers: { decoder: Decoder; rename: (name: string) => string }[] | undefined;
 
-export function decodeRecord(record: unknown, out: Decoded): void {
-  if (!isObject(record)) throw new UnknownShape("a record is not a JSON object");
-  for (const decoder of DECODERS) if (decoder.decode(record, out)) return;
-  const renamed = Object.fromEntries(Object.entries(record).map(([key, value]) => [canonicalName(key), value]));
-  for (const decoder of DECODERS) if (decoder.decode(renamed, out)) return;
-  throw new UnknownShape(`not a trace record: expected id, traceId and startTime${describeKeys(record)}`);
-}
+  constructor({ source, mappings }: FormatChoice) {
+    this.forced = source;
+    this.mapped = mappings.map(mappedDecoder);
+    const all = [...this.mapped, ...DECODERS];
+    // Phoenix also exports OTLP.
+    const isChosen = (decoder: Decoder): boolean =>
+      decoder.source === source || (source === "phoenix" && decoder === otel);
+    this.decoders = source === null ? all : all.filter(isChosen);
+    this.recordLists = new Set(["data", ...this.decoders.flatMap(({ recordLists }) => recordLists)]);
+  }
 
-/** Keys can be data too, so only those that look like field names are shown. */
-function describeKeys(record: JsonObject): string {
-  const names = Object.keys(record).filter((key) => /^[a-z][a-z_]{0,14}(?:[A-Z][a-z]{1,12}){0,3}$/.test(key));
-  return names.length > 0 ? `, found ${names.slice(0, 12).join(", ")}` : "";
+  header(cells: string[]): string[] | null {
+    for (const { decoder, rename } of this.tabular()) {
+      const names = cells.map(rename);
+      // A later column that folds to a standard name, such as a score called "Name", must not replace it.
+      const columns = names.map((name, index) => (names.indexOf(name) < index ? `${name} ${index + 1}` : name));
+      if (decoder.isHeader(new Set(columns))) return columns;
+    }
+    return null;
+  }
+
+  /** Keys can be data too, so only those that look like field names are shown. */
+  advise(keys: string[]): string {
+    const names = keys.filter((key) => /^[a-z][a-z_]{0,19}(?:[A-Z][a-z]{1,12}){0,3}$/.test(key));
+    if (names.length === 0) return "";
+    const mapping =
+      "sources: {mappings: [{name: mine, fields: {trace_id: KEY, span_id: KEY, start_time: KEY, name: KEY}}]}";
+    return `; found ${names.slice(0, 12).join(", ")}. To read a log of your own, map its keys in agentprof.yml: ${mapping}`;
+  }
+
+  logOpenedBy(record: JsonObject): string | undefined {
+    if (this.forced !== null) return LOGS.find(({ source }) => source === this.forced)?.source;
+    const log = LOGS.find((candidate) => candidate.opens(record));
+    const keys = new Set(log ? Object.keys(record) : []);
+    return this.mapped.some((decoder) => decoder.isHeader(keys)) ? undefined : log?.source;
+  }
+
+  decode(raw: unknown, out: Decoded): void {
+    const record = raw instanceof Uint8Array ? parseTraces(raw) : raw;
+    if (!isObject(record)) throw new UnknownShape("a record is not a JSON object");
+    for (const decoder of this.decoders) if (decoder.decode(record, out)) return;
+    for (const { decoder, rename } of this.tabular()) {
+      const renamed = Object.fromEntries(Object.entries(record).map(([key, value]) => [rename(key), value]));
+      if (decoder.decode(renamed, out)) return;
+    }
+    if (!Array.isArray(record.data)) throw this.unknown(record);
+    out.list("data", record.data);
+  }
+
+  /** `read` returns whether the line was of a known type. Logs gain new types often, so the others are skipped. */
+  beginLog(source: string, out: Decoded): { read(record: unknown): boolean; end(): void } {
+    const reader = (LOGS.find((log) => log.source === source) as LogDecoder).begin(out);
+    let [known, skipped] = [0, 0];
+    let firstSkipped: JsonObject | undefined;
+    return {
+      read(record) {
+        if (!isObject(record)) throw new UnknownShape("a record is not a JSON object");
+        const isKnown = reader.read(record);
+        if (isKnown) known++;
+        else [skipped, firstSkipped] = [skipped + 1, firstSkipped ?? record];
+        return isKnown;
+      },
+      end: () => {
+        if (firstSkipped && known === 0) throw this.unknown(firstSkipped);
+        if (skipped > 0) out.warn(`has ${plural(skipped, "line")} of an unknown type, left out`);
+        reader.end();
+      },
+    };
+  }
+
+  private tabular(): NonNullable<Formats["renamers"]> {
+    this.renamers ??= this.decoders
+      .filter(({ columns }) => columns.length > 0)
+      .map((decoder) => ({ decoder, rename: renamer(decoder) }));
+    return this.renamers;
+  }
+
+  private unknown(record: JsonObject): UnknownShape {
+    const expected = this.forced === null ? "a trace record" : `a record of ${this.forced}`;
+    return new UnknownShape(`not ${expected}${this.advise(Object.keys(record))}`);
+  }
 }

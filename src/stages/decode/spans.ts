@@ -1,4 +1,4 @@
-import type { Span, TraceContext } from "../../model/span.js";
+import type { Span, SpanKind, TraceContext } from "../../model/span.js";
 
 export const NO_CONTEXT: TraceContext = {
   traceName: null,
@@ -30,4 +30,39 @@ export function newSpan(fields: Pick<Span, "traceId" | "spanId" | "kind" | "name
     call: {},
     ...fields,
   };
+}
+
+export const SPAN_KINDS = [
+  "agent",
+  "model",
+  "embedding",
+  "tool",
+  "retrieval",
+  "memory_read",
+  "memory_write",
+  "chain",
+  "guardrail",
+  "evaluator",
+  "event",
+  "span",
+] as const satisfies readonly SpanKind[];
+
+/** The name of a span that has none. Another copy of the span may supply one. */
+export const UNNAMED = "(unnamed)";
+
+const KIND_BY_WORD = new Map<string, SpanKind>([
+  ...SPAN_KINDS.map((kind) => [kind, kind] as const),
+  ["llm", "model"],
+  ["generation", "model"],
+  ["retriever", "retrieval"],
+  ["reranker", "retrieval"],
+  ["prompt", "chain"],
+  ["parser", "chain"],
+  ["workflow", "chain"],
+  ["task", "chain"],
+]);
+
+/** Our own kinds, and the words that several producers share for them. */
+export function kindNamed(word: unknown): SpanKind | undefined {
+  return typeof word === "string" ? KIND_BY_WORD.get(word.trim().toLowerCase()) : undefined;
 }

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../model/json.js";
+import { isObject, type JsonObject } from "../../model/json.js";
 import { memoize } from "../../model/memo.js";
 import type { Cost, CostSplit, Usage } from "../../model/span.js";
 import { isAbsent, readCost, readTokens } from "./values.js";
@@ -70,6 +70,47 @@ export function readUsage(map: JsonObject, field: string): Usage | null {
   if (name.total > 0 && !agrees(sum(usage), name.total)) removeOverlap(usage, name.total, part.input, part.output);
   usage.total = usage.input + usage.output > 0 ? sum(usage) : Math.max(sum(usage), name.total);
   return usage.total > 0 ? usage : null;
+}
+
+/** Counts as a source states them. Any may be absent. */
+export type Counts = Partial<Record<Bucket, unknown>>;
+
+/**
+ * For sources that count cached tokens within the input and reasoning within the output. Some producers do not: a
+ * part that exceeds its whole shows it, as does a total that adds the two. `cacheApart` says so outright.
+ */
+export function readCounts(counts: Counts, field: string, cacheApart = false): Usage | null {
+  const read = (count: unknown): number => (isAbsent(count) ? 0 : readTokens(count, field));
+  const [input, output, reasoning] = [read(counts.input), read(counts.output), read(counts.reasoning)];
+  const cacheRead = read(counts.cacheRead);
+  const cacheWriteLong = read(counts.cacheWriteLong);
+  const cacheWrite = Math.max(read(counts.cacheWrite), cacheWriteLong);
+  const cached = cacheRead + cacheWrite;
+  const total = read(counts.total);
+  const excess = total - input - output;
+  const addsBoth = excess === cached + reasoning;
+  const usage: Usage = {
+    input: cacheApart || addsBoth || excess === cached ? input : without(input, cached),
+    cacheRead: isAbsent(counts.cacheRead) && isAbsent(counts.cacheWrite) ? null : cacheRead,
+    cacheWrite,
+    cacheWriteLong,
+    output: addsBoth || excess === reasoning ? output : without(output, reasoning),
+    reasoning,
+    total: 0,
+    note: null,
+  };
+  usage.total = input + output > 0 ? sum(usage) : Math.max(sum(usage), total);
+  return usage.total > 0 ? usage : null;
+}
+
+/** A provider's own usage object, with its details one level down. */
+export function readProviderUsage(map: JsonObject, field: string): Usage | null {
+  const flat: JsonObject = {};
+  for (const [key, value] of Object.entries(map)) {
+    if (!isObject(value)) flat[key] = value;
+    else for (const [inner, count] of Object.entries(value)) flat[`${key}.${inner}`] = count;
+  }
+  return readUsage(flat, field);
 }
 
 function without(count: number, detail: number): number {

@@ -83,3 +83,19 @@ export function optionalList(value: unknown): unknown[] | null {
   const list = parseIfText(value);
   return Array.isArray(list) && list.length > 0 ? list : null;
 }
+
+const NO_FIELDS: JsonObject = Object.freeze({});
+
+/** For reaching into a map that may be absent, or JSON text. */
+export function fieldsOf(value: unknown): JsonObject {
+  return optionalMap(value) ?? NO_FIELDS;
+}
+
+export function objectsIn(value: unknown): JsonObject[] {
+  return optionalList(value)?.filter(isObject) ?? [];
+}
+
+export function readTags(value: unknown): string[] | null {
+  const tags = optionalList(value)?.filter((tag) => typeof tag === "string");
+  return tags?.length ? tags : null;
+}

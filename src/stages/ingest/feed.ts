@@ -2,8 +2,7 @@ import { closeSync, createReadStream, openSync } from "node:fs";
 import { InputFault } from "../../model/errors.js";
 import type { Database } from "../../sinks/store/database.js";
 import type { ImportRow } from "../../sinks/store/raw-tables.js";
-import { DIALECT } from "../decode/index.js";
-import type { Chunk } from "../read/chunk.js";
+import type { Chunk, Dialect } from "../read/chunk.js";
 import { cutChunks, ParquetContent } from "../read/containers.js";
 import { describeSystemError, type Input } from "../read/inputs.js";
 import { cutParquet, groupBySchema } from "../read/parquet.js";
@@ -28,6 +27,7 @@ export type Step =
 
 export interface FeedOptions {
   chunkBytes: number;
+  dialect: Dialect;
   stdin: () => AsyncIterable<Uint8Array | string>;
   openDatabase: () => Promise<Database>;
 }
@@ -66,7 +66,7 @@ export async function* feed(readings: readonly Reading[], options: FeedOptions):
   }
 }
 
-async function* feedText(reading: Reading, { chunkBytes, stdin }: FeedOptions): AsyncGenerator<Step> {
+async function* feedText(reading: Reading, { chunkBytes, dialect, stdin }: FeedOptions): AsyncGenerator<Step> {
   const { path, file } = reading.input;
   let fd: number | undefined;
   let raw: Window | undefined;
@@ -82,10 +82,10 @@ async function* feedText(reading: Reading, { chunkBytes, stdin }: FeedOptions): 
     if (file) {
       fd = openSync(path, "r");
       source = fileSource(fd, file.size);
-    } else source = streamSource(path === "-" ? stdin() : createReadStream(path));
+    } else source = streamSource(path.startsWith("-") ? stdin() : createReadStream(path));
     raw = new Window(source, chunkBytes);
     let index = 0;
-    for await (const chunk of cutChunks(raw, DIALECT)) {
+    for await (const chunk of cutChunks(raw, dialect)) {
       if (reading.stopped) break;
       if (index++ >= reading.chunksSent) yield { reading, bytes: newBytes(), chunk };
     }

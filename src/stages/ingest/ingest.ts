@@ -6,10 +6,13 @@ import type { IngestTask } from "../../workers/messages.js";
 import { ensureHashKey, keyCheck } from "../../workspace/hash-key.js";
 import { protectionFor } from "../../workspace/protection.js";
 import type { Workspace } from "../../workspace/workspace.js";
+import { chooseFormats, Formats } from "../decode/index.js";
+import { isStoreExport, mergeStoreExport } from "../merge/index.js";
 import { listInputs } from "../read/inputs.js";
 import { feed, type Reading, type Step } from "./feed.js";
 import { Journal } from "./journal.js";
 import { Outcomes } from "./outcomes.js";
+import { notePending, reconcile } from "./reconcile.js";
 
 export interface IngestOptions {
   /** Count bad records and go on, instead of refusing their file. */
@@ -20,9 +23,13 @@ export interface IngestOptions {
   reread?: boolean;
   /** Refuse a file that has a recorded run whose id is taken, instead of replacing that run. */
   refuseKnownRuns?: boolean;
+  /** Read every file as this source, or with the mapping of this name, instead of telling it from the content. */
+  source?: string;
   onProgress?: (progress: IngestProgress) => void;
   /** What the path `-` reads. Default: standard input. */
   stdin?: AsyncIterable<Uint8Array | string>;
+  /** What to call that stream in messages and in the store. */
+  stdinName?: string;
   /** How much input goes to a worker at once. It changes speed and memory, never results. */
   chunkBytes?: number;
 }
@@ -44,6 +51,8 @@ export interface IngestSummary {
   /** Trace and score records. */
   other_count: number;
   invalid_count: number;
+  /** Last lines of logs that are still being written. The next run reads them. */
+  unfinished_count: number;
   file_count: number;
   unchanged_file_count: number;
   /** Files in a folder that are not exports. */
@@ -87,13 +96,20 @@ export async function ingest(
   const started = performance.now();
   const { skipInvalid = false, keepBodies = false, chunkBytes = CHUNK_BYTES } = options;
   const { privacy } = workspace.config;
-  const inputs = listInputs(paths, workspace.root, workspace.storePath);
+  const choice = chooseFormats(options.source, workspace.config.sources.mappings);
+  const { inputs, bundles } = listInputs(paths, {
+    cwd: workspace.root,
+    storePath: workspace.storePath,
+    stdinName: options.stdinName,
+    isBundle: isStoreExport,
+  });
+  const merged = await mergeExports(workspace, bundles);
   const pool = await workspace.pool();
   const store = await workspace.store("write", { create: true });
   const key = await ensureHashKey(workspace, store);
 
   const protection = protectionFor(workspace, keepBodies);
-  const fingerprint = hash("sha256", JSON.stringify([READER_VERSION, protection])).slice(0, 16);
+  const fingerprint = hash("sha256", JSON.stringify([READER_VERSION, protection, choice])).slice(0, 16);
   const journal = await Journal.load(store, fingerprint, `${chunkBytes} ${skipInvalid}`);
   const readings = inputs
     .map((input): Reading => {
@@ -109,6 +125,7 @@ export async function ingest(
 
   const steps = feed(readings, {
     chunkBytes,
+    dialect: new Formats(choice),
     stdin: () => options.stdin ?? process.stdin,
     openDatabase: async () => {
       const { Database } = await import("../../sinks/store/database.js");
@@ -120,7 +137,7 @@ export async function ingest(
       });
     },
   });
-  const jobs = intoJobs(steps, chunkBytes, { type: "ingest", settings: { ...protection, key }, skipInvalid });
+  const jobs = intoJobs(steps, chunkBytes, { type: "ingest", settings: { ...protection, key }, choice, skipInvalid });
 
   await store.db.transaction(async () => {
     await store.setState("key_check", keyCheck(key));
@@ -137,12 +154,14 @@ export async function ingest(
       uncommitted += job.bytes;
       if (uncommitted >= (COMMIT_BYTES / CHUNK_BYTES) * chunkBytes) {
         await journal.write();
+        await notePending(store, outcomes.sources);
         await store.db.commitSoFar();
         uncommitted = 0;
       }
       options.onProgress?.({ ...progress });
     }
     await journal.write();
+    await reconcile(store, outcomes.sources);
     await journal.tidyBodies(keepBodies || privacy.store_raw_io);
   });
   if (await store.getState<boolean>("needs_compaction")) {
@@ -151,29 +170,47 @@ export async function ingest(
   }
 
   const { totals, warnings, errors } = outcomes;
-  const unchanged = inputs.length - readings.length;
+  const unchanged = inputs.length - readings.length + merged.unchanged;
+  totals.files += merged.files;
+  totals.spans += merged.spans;
   if (errors.length === 0 && totals.files + unchanged === 0) {
     throw new AgentProfError("input", [...warnings, `No trace export was found in ${paths.join(", ")}.`].join("\n"));
   }
   if (errors.length === 0 && totals.files > 0 && totals.spans === 0 && unchanged === 0)
     warnings.push(noSpans(totals.others));
   const summary: IngestSummary = {
-    span_count: await countDistinctSpans(store, readings),
+    span_count: merged.spans + (await countDistinctSpans(store, readings)),
     row_count: totals.spans,
     run_count: totals.runs,
     other_count: totals.others,
     invalid_count: totals.invalid,
+    unfinished_count: totals.unfinished,
     file_count: totals.files,
     unchanged_file_count: unchanged,
     ignored_file_count: totals.ignored,
     resumed_file_count: resumed,
-    bytes: progress.bytes,
+    bytes: progress.bytes + merged.bytes,
     seconds: (performance.now() - started) / 1000,
     warnings,
   };
   workspace.logger.debug({ ...summary, warnings: warnings.length }, "ingest finished");
   if (errors.length > 0) throw new IngestError(errors, summary);
   return summary;
+}
+
+/** Each exported store counts as one file. */
+async function mergeExports(
+  workspace: Workspace,
+  folders: readonly string[],
+): Promise<Record<"files" | "unchanged" | "spans" | "bytes", number>> {
+  const totals = { files: 0, unchanged: 0, spans: 0, bytes: 0 };
+  for (const folder of folders) {
+    const { spans, bytes, unchanged } = await mergeStoreExport(workspace, folder);
+    totals[unchanged ? "unchanged" : "files"]++;
+    totals.spans += spans;
+    totals.bytes += bytes;
+  }
+  return totals;
 }
 
 function noSpans(otherRecords: number): string {

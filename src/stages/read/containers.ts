@@ -2,11 +2,16 @@ import { InputFault } from "../../model/errors.js";
 import { OPEN_BRACE, OPEN_BRACKET } from "./bytes.js";
 import type { Chunk, Dialect } from "./chunk.js";
 import { cutCsv } from "./csv.js";
-import { cutLines, startsJsonLines } from "./json-lines.js";
-import { cutArray, cutObjects } from "./json-values.js";
+import { cutFrames, framingOf } from "./frames.js";
+import { cutLines, fillFirstLine, startsJsonLines } from "./json-lines.js";
+import { cutArray, cutObjects, type Splitter } from "./json-values.js";
+import { cutLog, logSource } from "./log.js";
 import { gunzipSource } from "./source.js";
 import { Window } from "./window.js";
+import { isZstd, unzstdSource } from "./zstd.js";
 
+/** Enough to tell the container by. */
+const HEAD_BYTES = 1024;
 const PARQUET_MAGIC = "PAR1";
 const GZIP_MAGIC = "\x1f\x8b";
 const BYTE_ORDER_MARK = "\xef\xbb\xbf";
@@ -21,38 +26,57 @@ function startsWith(window: Window, magic: string): boolean {
 /** Tells the container from the content, and cuts it into chunks of whole records. */
 export async function* cutChunks(raw: Window, dialect: Dialect): AsyncGenerator<Chunk> {
   let window = raw;
-  await window.fill(Math.max(window.chunkBytes, PARQUET_MAGIC.length));
-  if (startsWith(window, GZIP_MAGIC)) {
-    window = new Window(gunzipSource(raw.rest(), raw.ended ? raw.bytes.length : undefined), raw.chunkBytes);
-    await window.fill(Math.max(window.chunkBytes, PARQUET_MAGIC.length));
+  const headBytes = Math.max(window.chunkBytes, HEAD_BYTES);
+  await window.fill(headBytes);
+  const inflated = startsWith(raw, GZIP_MAGIC)
+    ? gunzipSource(raw.rest(), raw.ended ? raw.bytes.length : undefined)
+    : isZstd(raw.bytes) && unzstdSource(raw.rest());
+  if (inflated) {
+    window = new Window(inflated, raw.chunkBytes);
+    await window.fill(headBytes);
   }
   if (startsWith(window, PARQUET_MAGIC)) {
     throw new ParquetContent("Parquet is read from its end, so it must be a plain file, not a pipe or gzip");
   }
+  const framing = framingOf(window.bytes);
+  if (framing) return yield* cutFrames(window, framing);
   if (startsWith(window, BYTE_ORDER_MARK)) window.skip(BYTE_ORDER_MARK.length);
 
   const first = await window.peek();
   if (first === undefined) return;
-  await window.fill(Math.max(window.chunkBytes, 1024));
+  await window.fill(headBytes);
   // A title such as "[export]" above a CSV header is not an array.
-  const isJson = first === OPEN_BRACE || /^\[\s*([[\]{"\d-]|null|$)/.test(window.bytes.toString("latin1", 0, 1024));
+  const isJson =
+    first === OPEN_BRACE || /^\[\s*([[\]{"\d-]|null|$)/.test(window.bytes.toString("latin1", 0, HEAD_BYTES));
   yield* isJson ? cutJson(window, dialect) : cutCsv(window, dialect);
 }
 
 /** JSON Lines, or any sequence of arrays and objects, indented or not. */
 async function* cutJson(window: Window, dialect: Dialect): AsyncGenerator<Chunk> {
+  const split: Splitter = async function* () {
+    yield* (await import("./json-document.js")).cutDocument(window, dialect);
+  };
+  // A record too large for a worker is split if it opens with a list of records.
+  const splitter = (): Splitter | null => {
+    const key = /^\{\s*"(\w+)"\s*:\s*\[/.exec(window.bytes.toString("latin1", 0, 256))?.[1];
+    return key !== undefined && dialect.recordLists.has(key) ? split : null;
+  };
+
+  const opening = window.consumed;
   for (let first = await window.peek(); first !== undefined; first = await window.peek()) {
     if (first === OPEN_BRACKET) {
       window.skip(1);
-      yield* cutArray(window);
+      yield* cutArray(window, splitter);
       continue;
     }
     if (first !== OPEN_BRACE) throw new InputFault("invalid JSON: text follows the last record", window.positionAt(0));
     await window.topUp();
-    if (!window.ended && !window.bytes.includes("\n")) await window.fill(8 * window.chunkBytes);
-    if (startsJsonLines(window.bytes)) return yield* cutLines(window);
+    await fillFirstLine(window);
+    const log = window.consumed === opening ? logSource(window, dialect) : undefined;
+    if (log !== undefined) return yield await cutLog(window, log);
+    if (startsJsonLines(window.bytes)) return yield* cutLines(window, splitter);
     const chunk = cutObjects(window);
     if (chunk) yield chunk;
-    else yield* (await import("./json-document.js")).cutDocument(window, dialect);
+    else yield* split();
   }
 }

@@ -10,6 +10,7 @@ type CsvLayout = Extract<Layout, { type: "csv" }>;
 const DELIMITERS = [",", ";", "\t", "|"];
 const HEADER_SEARCH_BYTES = 262_144;
 const HEADER_SEARCH_LINES = 30;
+const COLUMN_NAME = /^[a-z_][\w. ]{0,40}$/i;
 
 const CAUSES: Partial<Record<string, string>> = {
   CSV_QUOTE_NOT_CLOSED: "a quote is never closed; the file may be truncated",
@@ -38,6 +39,7 @@ async function readHeader(window: Window, dialect: Dialect): Promise<CsvLayout> 
   await window.fill(HEADER_SEARCH_BYTES);
   const head = window.bytes.toString("latin1", 0, HEADER_SEARCH_BYTES);
   let seen = 0;
+  let unknown: string[] | undefined;
   for (const { 0: line, index } of head.matchAll(/[^\r\n]+/g)) {
     if (++seen > HEADER_SEARCH_LINES) break;
     const end = index + line.length;
@@ -48,10 +50,12 @@ async function readHeader(window: Window, dialect: Dialect): Promise<CsvLayout> 
         window.skip(end);
         return { type: "csv", delimiter, columns };
       }
+      if (seen === 1 && Array.isArray(cells) && cells.every((cell) => COLUMN_NAME.test(cell))) unknown ??= cells;
     }
   }
+  const advice = (unknown && dialect.advise?.(unknown)) ?? "";
   throw new UnknownShape(
-    "not a trace export: expected UTF-8 JSON, JSONL or Parquet, or CSV with a header that has id and startTime",
+    `not a trace export: expected UTF-8 JSON, JSONL, Parquet or OTLP protobuf, or CSV with a known header${advice}`,
     window.positionAt(0),
   );
 }

@@ -5,12 +5,25 @@ import { AgentProfError, systemCode } from "../../model/errors.js";
 export interface Input {
   /** As the user would write it, for messages. */
   label: string;
-  /** Absolute; `-` for standard input. */
+  /** Absolute; for standard input, `-` and any name that it was given. */
   path: string;
   /** Null for a pipe, which can be read only once. */
   file: { size: number; modified: number } | null;
   /** Found by walking a folder, where files that are not exports are to be expected. */
   found: boolean;
+}
+
+export interface Listing {
+  inputs: Input[];
+  /** Folders that were left unopened, because they are read as a whole. */
+  bundles: string[];
+}
+
+export interface ListOptions {
+  cwd: string;
+  storePath: string;
+  stdinName?: string;
+  isBundle(folder: string): boolean;
 }
 
 const CAUSES: Partial<Record<string, string>> = {
@@ -26,9 +39,10 @@ export function describeSystemError(error: unknown): string {
 }
 
 /** Expands folders, in name order, leaving out hidden entries. No file comes twice. */
-export function listInputs(paths: readonly string[], cwd: string, storePath: string): Input[] {
+export function listInputs(paths: readonly string[], { cwd, storePath, stdinName, isBundle }: ListOptions): Listing {
   const inputs = new Map<string, Input>();
   const folders = new Set<string>();
+  const bundles = new Set<string>();
 
   const add = (label: string, path: string, stats: Stats, found: boolean): void => {
     // Closing any descriptor of the store would release this process's lock on it.
@@ -38,7 +52,8 @@ export function listInputs(paths: readonly string[], cwd: string, storePath: str
       if (!found || !inputs.has(path)) inputs.set(path, { label, path, file, found });
     } else if (!stats.isDirectory()) {
       if (!found) inputs.set(path, { label, path, file: null, found });
-    } else if (!folders.has(path)) {
+    } else if (isBundle(path)) bundles.add(path);
+    else if (!folders.has(path)) {
       folders.add(path);
       const entries = readdirSync(path, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
       for (const entry of entries.filter(({ name }) => !name.startsWith(".") && name !== "node_modules")) {
@@ -52,7 +67,12 @@ export function listInputs(paths: readonly string[], cwd: string, storePath: str
   for (const label of paths) {
     try {
       if (label === "-") {
-        inputs.set(label, { label: "standard input", path: label, file: null, found: false });
+        inputs.set(label, {
+          label: stdinName ?? "standard input",
+          path: stdinName ? `-${stdinName}` : label,
+          file: null,
+          found: false,
+        });
         continue;
       }
       const path = resolve(cwd, label);
@@ -62,5 +82,5 @@ export function listInputs(paths: readonly string[], cwd: string, storePath: str
       throw new AgentProfError("input", `${label}: ${describeSystemError(error)}`);
     }
   }
-  return [...inputs.values()];
+  return { inputs: [...inputs.values()], bundles: [...bundles] };
 }

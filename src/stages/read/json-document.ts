@@ -2,10 +2,11 @@ import { StringDecoder } from "node:string_decoder";
 import { Assembler } from "stream-json/core/assembler.js";
 import { jsonParser, type Token } from "stream-json/core/parser.js";
 import { InputFault } from "../../model/errors.js";
+import type { JsonObject } from "../../model/json.js";
 import { MAX_NESTING, MAX_RECORD_BYTES, TOO_DEEP, TOO_LARGE } from "../../model/limits.js";
 import { CLOSE_BRACE, LINE_FEED, OPEN_BRACE, OPEN_BRACKET } from "./bytes.js";
 import type { Chunk, Dialect } from "./chunk.js";
-import { cutArray, truncated } from "./json-values.js";
+import { cutArray, type Splitter, truncated } from "./json-values.js";
 import type { Window } from "./window.js";
 
 const MAX_PIECE_BYTES = 65_536;
@@ -13,9 +14,15 @@ const MAX_PIECE_BYTES = 65_536;
 /**
  * Cuts one JSON object of any size, such as `{"data": […], "meta": {…}}`. stream-json reads the envelope. Where a
  * list of records opens, the byte scanner takes over until it closes. The envelope, with those lists empty, comes
- * last as a record of its own.
+ * last as a record of its own. A long item that has lists of its own is cut the same way: `path` leads to it, and
+ * `outer` has the objects around it.
  */
-export async function* cutDocument(window: Window, dialect: Dialect): AsyncGenerator<Chunk> {
+export async function* cutDocument(
+  window: Window,
+  dialect: Dialect,
+  path: string[] = [],
+  outer: JsonObject[] = [],
+): AsyncGenerator<Chunk> {
   const start = window.positionAt(0);
   const tokenize = jsonParser({ streamValues: false, maxPackedLength: MAX_RECORD_BYTES });
   const envelope = new Assembler();
@@ -43,14 +50,18 @@ export async function* cutDocument(window: Window, dialect: Dialect): AsyncGener
     if (envelopeBytes > MAX_RECORD_BYTES) throw new InputFault(TOO_LARGE, start);
     const opensArray = feed(decoder.write(window.bytes.subarray(0, length)));
     window.skip(length);
-    if (opensArray && dialect.recordLists.has(envelope.path.join(".")) && (await window.peek()) === OPEN_BRACE) {
-      yield* cutArray(window);
+    const list = opensArray ? [...path, ...envelope.path].join(".") : "";
+    if (dialect.recordLists.has(list) && (await window.peek()) === OPEN_BRACE) {
+      const within = [...outer, { ...(envelope.stack[0] as JsonObject) }];
+      const nests = [...dialect.recordLists].some((inner) => inner.startsWith(`${list}.`));
+      const split: Splitter = () => cutDocument(window, dialect, [list], within);
+      yield* cutArray(window, () => (nests && window.bytes[0] === OPEN_BRACE ? split : null), within);
       feed("]");
     }
   } while (!envelope.done);
 
   const bytes = new TextEncoder().encode(JSON.stringify(envelope.current));
-  yield { ...start, bytes, layout: { type: "values", bounds: [0, bytes.length] } };
+  yield { ...start, bytes, layout: { type: "values", bounds: [0, bytes.length], within: outer } };
 }
 
 /** A piece ends wherever a list may open or the document may close, and at each line, to place an error. */

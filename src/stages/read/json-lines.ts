@@ -1,6 +1,17 @@
+import { MEGABYTE } from "../../model/limits.js";
 import { CLOSE_BRACE, isSpace, LINE_FEED, OPEN_BRACE, skipSpace } from "./bytes.js";
 import type { Chunk } from "./chunk.js";
+import type { Splitter } from "./json-values.js";
 import type { Window } from "./window.js";
+
+/** A longer line is read as a document. This does not follow the chunk size, which must not change a result. */
+const LONG_LINE_BYTES = 16 * MEGABYTE;
+
+export async function fillFirstLine(window: Window): Promise<void> {
+  while (!window.ended && window.bytes.length < LONG_LINE_BYTES && !window.bytes.includes(LINE_FEED)) {
+    await window.fill(Math.min(LONG_LINE_BYTES, 8 * window.bytes.length));
+  }
+}
 
 /** Whether bytes that start with `{` hold one record a line. A broken first record must not change the answer. */
 export function startsJsonLines(bytes: Buffer): boolean {
@@ -17,14 +28,16 @@ function isWholeRecord(bytes: Buffer, start: number): boolean {
   return bytes[last] === CLOSE_BRACE && (next === undefined || !",]}".includes(String.fromCharCode(next)));
 }
 
-export async function* cutLines(window: Window): AsyncGenerator<Chunk> {
+export async function* cutLines(window: Window, splitter: () => Splitter | null): AsyncGenerator<Chunk> {
   for (await window.fill(); !window.exhausted; await window.fill()) {
     const { bytes, chunkBytes, ended } = window;
     const end =
       ended && bytes.length <= chunkBytes
         ? bytes.length
         : bytes.lastIndexOf(LINE_FEED, chunkBytes) + 1 || bytes.indexOf(LINE_FEED) + 1 || (ended ? bytes.length : 0);
+    const split = end === 0 && bytes.length >= LONG_LINE_BYTES ? splitter() : null;
     if (end > 0) yield window.take(end, { type: "lines" });
+    else if (split) yield* split();
     else await window.grow();
   }
 }

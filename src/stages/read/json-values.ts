@@ -1,4 +1,5 @@
 import { InputFault, Truncated } from "../../model/errors.js";
+import type { JsonObject } from "../../model/json.js";
 import { MAX_NESTING, TOO_DEEP } from "../../model/limits.js";
 import {
   BACKSLASH,
@@ -16,6 +17,11 @@ import type { Window } from "./window.js";
 
 export const UNFINISHED = -1;
 const DEEP = -2;
+/** An object this many chunks long is split, if it holds lists of records. */
+const SPLIT_CHUNKS = 8;
+
+/** Cuts the object at the front of the window into the records that it holds. */
+export type Splitter = () => AsyncGenerator<Chunk>;
 
 // Only brackets and quotes are matched here, at ten times a tokenizer's speed. The workers check the rest.
 function scanValue(bytes: Buffer, start: number): number {
@@ -51,8 +57,12 @@ export function truncated(window: Window, where: string): Truncated {
   return new Truncated(`the file ends ${where}; it is truncated`, window.positionAt(0));
 }
 
-/** Cuts the items of the array whose `[` was just skipped, and skips its `]`. */
-export async function* cutArray(window: Window): AsyncGenerator<Chunk> {
+/** Cuts the items of the array whose `[` was just skipped, and skips its `]`. `splitter` is asked about long items. */
+export async function* cutArray(
+  window: Window,
+  splitter: () => Splitter | null,
+  within?: JsonObject[],
+): AsyncGenerator<Chunk> {
   let needsComma = false;
   let closed = false;
   while (!closed) {
@@ -61,6 +71,7 @@ export async function* cutArray(window: Window): AsyncGenerator<Chunk> {
     const { bytes, chunkBytes } = window;
     const bounds: number[] = [];
     let taken = 0;
+    let split: Splitter | null = null;
     while (taken < chunkBytes && !closed) {
       const start = skipSpace(bytes, taken);
       if (start === bytes.length) break;
@@ -72,12 +83,22 @@ export async function* cutArray(window: Window): AsyncGenerator<Chunk> {
       }
       if (needsComma) throw new InputFault("invalid JSON: expected a comma or ]", window.positionAt(start));
       const end = valueEnd(window, start);
-      if (end === UNFINISHED) break;
+      const isLong = (end === UNFINISHED ? bytes.length : end) - start > SPLIT_CHUNKS * chunkBytes;
+      if (isLong && start > 0) {
+        // It is looked at again from the front of the window.
+        taken = start;
+        break;
+      }
+      split = isLong ? splitter() : null;
+      if (end === UNFINISHED || split) break;
       bounds.push(start, end);
       needsComma = true;
       taken = end;
     }
-    if (bounds.length > 0) yield window.take(taken, { type: "values", bounds });
+    if (split) {
+      yield* split();
+      needsComma = true;
+    } else if (bounds.length > 0) yield window.take(taken, { type: "values", bounds, within });
     else if (taken > 0) window.skip(taken);
     else if (window.ended)
       throw truncated(window, bytes.length > 0 ? "inside this record" : "before its list is closed");
@@ -85,14 +106,14 @@ export async function* cutArray(window: Window): AsyncGenerator<Chunk> {
   }
 }
 
-/** Cuts objects that follow one another, as far as they end within the window. Null if the first does not. */
+/** Cuts objects that follow one another, as far as they are short and end within the window. Null if none does. */
 export function cutObjects(window: Window): Chunk | null {
   const bounds: number[] = [];
   let taken = 0;
   while (taken < window.chunkBytes) {
     const start = skipSpace(window.bytes, taken);
     const end = window.bytes[start] === OPEN_BRACE ? valueEnd(window, start) : UNFINISHED;
-    if (end === UNFINISHED) break;
+    if (end === UNFINISHED || end - start > SPLIT_CHUNKS * window.chunkBytes) break;
     bounds.push(start, end);
     taken = end;
   }

@@ -41,6 +41,12 @@ export function streamSource(stream: AsyncIterable<Uint8Array | string>): ByteSo
   };
 }
 
+export function checkExpansion(format: string, inflated: number, compressed: number): void {
+  if (inflated > 64 * MEGABYTE && inflated > compressed * MAX_GZIP_RATIO) {
+    throw new InputFault(`the ${format} data expands more than ${MAX_GZIP_RATIO} times, which no export does`);
+  }
+}
+
 /** `sizeHint` is the compressed size, if known. */
 export function gunzipSource(compressed: AsyncIterable<Buffer>, sizeHint = MEGABYTE): ByteSource {
   const chunkSize = Math.min(2 * MEGABYTE, 16_384 + sizeHint * 8);
@@ -52,9 +58,7 @@ export function gunzipSource(compressed: AsyncIterable<Buffer>, sizeHint = MEGAB
     try {
       for await (const piece of gunzip as AsyncIterable<Buffer>) {
         total += piece.length;
-        if (total > 64 * MEGABYTE && total > gunzip.bytesWritten * MAX_GZIP_RATIO) {
-          throw new InputFault(`the gzip data expands more than ${MAX_GZIP_RATIO} times, which no export does`);
-        }
+        checkExpansion("gzip", total, gunzip.bytesWritten);
         yield piece;
       }
     } catch (error) {

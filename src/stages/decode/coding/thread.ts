@@ -1,0 +1,175 @@
+import type { Micros, Span, TraceContext } from "../../../model/span.js";
+import { toText } from "../../protect/payload.js";
+import type { Decoded } from "../decoder.js";
+import { newSpan } from "../spans.js";
+
+/** Who is talking, and where the spans go. */
+export interface Speaker {
+  source: string;
+  traceId: string;
+  /** The id of the agent's own span. */
+  spanId: string;
+  parentId: string | null;
+  name: string;
+  context: TraceContext;
+}
+
+/** A model call whose reply may still grow. */
+export type Call = Span & { output: unknown[] };
+
+/**
+ * Builds the spans of one agent's conversation from its events. A log holds each message once, so a call's input is
+ * only what was added since the call before it. No log says when a request left: a call starts at the event before it.
+ */
+export class Thread {
+  private readonly root: Span;
+  private spans: Span[] = [];
+  private readonly tools = new Map<string, Span>();
+  private added: unknown[] = [];
+  private seen: unknown[] = [];
+  private previous: string | undefined;
+  private clock: Micros;
+  private calls = 0;
+
+  constructor(
+    private readonly speaker: Speaker,
+    start: Micros,
+    private readonly out: Decoded,
+  ) {
+    const { traceId, spanId, parentId, name, context } = speaker;
+    this.root = newSpan({ traceId, spanId, parentId, name, context, kind: "agent", start, status: "unknown" });
+    this.clock = start;
+  }
+
+  /** Something that the model will read. */
+  hear(message: unknown, time: Micros): void {
+    this.added.push(message);
+    this.know(message);
+    this.tick(time);
+  }
+
+  /** Something that the model can see but that is not logged as a message. */
+  know(value: unknown): void {
+    this.seen.push(value);
+  }
+
+  /** The first request is the run's task, and the last reply its answer. */
+  asked(text: string): void {
+    this.root.input ??= text;
+  }
+
+  answered(text: string): void {
+    this.root.output = text;
+  }
+
+  beginCall(spanId: string, model: string | null): Call {
+    const { seen } = this;
+    const known = seen.length;
+    const output: unknown[] = [];
+    const call = { continues: this.previous, hasSeen: (text: string) => includes(seen, known, text) };
+    const input = this.added.length > 0 ? this.added : null;
+    const span = this.add({ spanId, kind: "model", name: "chat", start: this.clock, model, input, output, call });
+    this.added = [];
+    this.previous = spanId;
+    this.calls++;
+    return span as Call;
+  }
+
+  /** Part of a reply. It is also the start of the next prompt. */
+  say(call: Call, message: unknown, time: Micros): void {
+    if (message !== null) {
+      call.output.push(message);
+      this.added.push(message);
+    }
+    call.end = Math.max(call.end ?? time, time);
+    this.tick(time);
+  }
+
+  failedCall(spanId: string, message: string | null, time: Micros): void {
+    const start = Math.min(this.clock, time);
+    this.add({ spanId, kind: "model", name: "chat", start, end: time, status: "error", statusMessage: message });
+    this.tick(time);
+  }
+
+  beginTool(callId: string, name: string, input: unknown, time: Micros): Span {
+    const fields = { spanId: callId, name, start: time, end: null, input: input ?? null, call: { callId } };
+    const span = this.tools.get(callId) ?? this.add({ ...fields, kind: "tool", status: "unknown" });
+    this.tools.set(callId, span);
+    return span;
+  }
+
+  tool(callId: unknown): Span | undefined {
+    return this.tools.get(String(callId));
+  }
+
+  endTool(callId: unknown, output: unknown, failed: boolean, time: Micros): void {
+    const span = this.tool(callId);
+    if (!span) return;
+    span.end = Math.max(span.start, time);
+    span.output = output ?? null;
+    span.status = failed || span.status === "error" ? "error" : "ok";
+  }
+
+  /** Only the parent knows which call started a subagent. This copy of the subagent's span outranks its own. */
+  spawned(callId: unknown, spanId: string, name: string): void {
+    const tool = this.tool(callId);
+    if (!tool || this.spans.some((span) => span.spanId === spanId)) return;
+    const { start } = tool;
+    this.add({
+      spanId,
+      parentId: tool.spanId,
+      kind: "agent",
+      name,
+      start,
+      end: null,
+      updated: start,
+      status: "unknown",
+    });
+  }
+
+  /** After compaction the prompt starts afresh, so all that is finished can be let go. */
+  restart(): void {
+    const waiting = this.spans.filter(({ kind, end }) => kind === "tool" && end === null);
+    for (const span of this.spans) if (!waiting.includes(span)) this.emit(span);
+    for (const [id, span] of this.tools) if (span.end !== null) this.tools.delete(id);
+    [this.spans, this.added, this.seen, this.previous] = [waiting, [], [], undefined];
+  }
+
+  /** A conversation in which no model was called is not a run. */
+  end(): void {
+    if (this.calls === 0 && this.spans.length === 0) return;
+    for (const span of this.spans) this.emit(span);
+    this.emit({ ...this.root, end: this.clock });
+  }
+
+  tick(time: Micros): void {
+    this.clock = Math.max(this.clock, time);
+  }
+
+  private add(fields: Pick<Span, "spanId" | "kind" | "name" | "start"> & Partial<Span>): Span {
+    const { traceId, spanId, context } = this.speaker;
+    const span = newSpan({ traceId, parentId: spanId, context, ...fields });
+    this.spans.push(span);
+    return span;
+  }
+
+  private emit(span: Span): void {
+    const isSilent = Array.isArray(span.output) && span.kind === "model" && span.output.length === 0;
+    this.out.span(isSilent ? { ...span, output: null } : span, this.speaker.source);
+  }
+}
+
+/** Values become text when first searched, which most never are. */
+function includes(values: unknown[], count: number, text: string): boolean {
+  for (let index = count - 1; index >= 0; index--) {
+    values[index] = toText(values[index]);
+    if ((values[index] as string).includes(text)) return true;
+  }
+  return false;
+}
+
+/** The text of a string, or of a list of blocks that are all text. Anything else is returned as it is. */
+export function plainContent(content: unknown): unknown {
+  const isText = Array.isArray(content) && content.every((block) => typeof block?.text === "string");
+  return isText ? content.map((block) => block.text).join("\n") : content;
+}

@@ -1,0 +1,205 @@
+import { isObject, type JsonObject, parseIfText } from "../../../model/json.js";
+import type { CallDetails, SpanKind } from "../../../model/span.js";
+import { toText } from "../../protect/payload.js";
+import { optionalList, optionalMap, readNumber, readText } from "../values.js";
+import { type Attributes, first, firstText, indexed } from "./attributes.js";
+import type { WireSpan } from "./wire.js";
+
+// Where each dialect keeps a span's payloads. One trace mixes dialects, so every span is tried against them all.
+
+export interface Content {
+  input: unknown;
+  output: unknown;
+  call: CallDetails;
+}
+
+const INPUT = [
+  "gen_ai.tool.call.arguments",
+  "gen_ai.retrieval.query.text",
+  "input.value",
+  "ai.toolCall.args",
+  "ai.toolCall.input",
+  "traceloop.entity.input",
+  "gcp.vertex.agent.tool_call_args",
+  "gen_ai.input.messages",
+  "ai.prompt",
+  "ai.value",
+  "ai.values",
+  "agent_replay.retrieval.query",
+  "agent_replay.task",
+];
+const OUTPUT = [
+  "gen_ai.tool.call.result",
+  "gen_ai.retrieval.documents",
+  "output.value",
+  "ai.toolCall.result",
+  "ai.toolCall.output",
+  "traceloop.entity.output",
+  "gcp.vertex.agent.tool_response",
+  "gen_ai.output.messages",
+  "ai.response.text",
+  "ai.response.object",
+];
+const CALL_ID = ["gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id"];
+const PROMPT = ["gen_ai.input.messages", "ai.prompt.messages"];
+const REPLY = ["gen_ai.output.messages", "ai.response.text", "ai.response.object"];
+const FINISH_REASON = [
+  "gen_ai.response.finish_reasons",
+  "llm.finish_reason",
+  "gen_ai.completion.0.finish_reason",
+  "ai.response.finishReason",
+];
+const TEMPERATURE = ["gen_ai.request.temperature", "ai.settings.temperature"];
+const MESSAGE_EVENT = /^gen_ai\.(system|user|assistant|tool)\.message$/;
+
+export function readContent(span: WireSpan, kind: SpanKind): Content {
+  if (kind === "model") return modelContent(span);
+  const { attributes } = span;
+  const documents = kind === "retrieval" ? retrievedDocuments(attributes) : null;
+  const callId = kind === "tool" ? firstText(attributes, CALL_ID) : null;
+  const output = documents ?? first(attributes, OUTPUT) ?? eventValue(span, "gen_ai.choice", "message") ?? null;
+  return {
+    input:
+      first(attributes, INPUT) ??
+      eventValue(span, kind === "tool" ? "gen_ai.tool.message" : "gen_ai.user.message", "content") ??
+      null,
+    output,
+    call: callId ? { callId } : {},
+  };
+}
+
+function modelContent(span: WireSpan): Content {
+  const { attributes } = span;
+  const messages =
+    first(attributes, PROMPT) ??
+    openInferenceMessages(attributes, "llm.input_messages") ??
+    openLlmetryMessages(attributes, "gen_ai.prompt") ??
+    eventMessages(span);
+  const choice = eventValue(span, "gen_ai.choice", "message");
+  const finish = first(attributes, FINISH_REASON) ?? eventValue(span, "gen_ai.choice", "finish_reason");
+  return {
+    input:
+      withInstructions(messages, attributes.get("gen_ai.system_instructions")) ??
+      eventValue(span, "gen_ai.content.prompt", "gen_ai.prompt") ??
+      attributes.get("gen_ai.prompt") ??
+      attributes.get("input.value") ??
+      null,
+    output:
+      first(attributes, REPLY) ??
+      openInferenceMessages(attributes, "llm.output_messages") ??
+      openLlmetryMessages(attributes, "gen_ai.completion", "assistant") ??
+      (choice === undefined ? undefined : asMessage("assistant", choice)) ??
+      eventValue(span, "gen_ai.content.completion", "gen_ai.completion") ??
+      attributes.get("gen_ai.completion") ??
+      attributes.get("output.value") ??
+      null,
+    call: {
+      toolDefinitions: toolDefinitions(attributes),
+      toolCalls: optionalList(attributes.get("ai.response.toolCalls")) ?? undefined,
+      finishReason: readText(optionalList(finish)?.[0] ?? finish) ?? undefined,
+      temperature:
+        readNumber(
+          first(attributes, TEMPERATURE) ?? optionalMap(attributes.get("llm.invocation_parameters"))?.temperature,
+        ) ?? undefined,
+    },
+  };
+}
+
+/** A list that is text stays text, so that only the messages that are new to its trace get parsed. */
+function withInstructions(messages: unknown, instructions: unknown): unknown {
+  if (messages === undefined || instructions === undefined) return messages;
+  const system = { role: "system", content: parseIfText(instructions) };
+  if (typeof messages === "string" && messages.startsWith("[{")) return `[${toText(system)},${messages.slice(1)}`;
+  const list = parseIfText(messages);
+  return Array.isArray(list) ? [system, ...list] : messages;
+}
+
+function listOrNothing<T>(items: T[]): T[] | undefined {
+  return items.length > 0 ? items : undefined;
+}
+
+function openInferenceMessages(attributes: Attributes, list: string): JsonObject[] | undefined {
+  return listOrNothing(
+    indexed(attributes, list).map((message) => ({
+      role: message.get("message.role") ?? "user",
+      content:
+        message.get("message.content") ??
+        indexed(message, "message.contents").map((part) => {
+          const text = part.get("message_content.text");
+          return text === undefined
+            ? { type: part.get("message_content.type"), ...Object.fromEntries(part) }
+            : { text };
+        }),
+      name: message.get("message.name"),
+      tool_call_id: message.get("message.tool_call_id"),
+      tool_calls: indexed(message, "message.tool_calls").map((call) => ({
+        id: call.get("tool_call.id"),
+        name: call.get("tool_call.function.name"),
+        arguments: call.get("tool_call.function.arguments"),
+      })),
+    })),
+  );
+}
+
+function openLlmetryMessages(attributes: Attributes, list: string, role = "user"): JsonObject[] | undefined {
+  // With content capture off, a completion still has its role and finish reason.
+  const messages = indexed(attributes, list).map((message) => ({
+    role: message.get("role") ?? role,
+    content: message.get("content"),
+    tool_call_id: message.get("tool_call_id"),
+    tool_calls: indexed(message, "tool_calls").map((call) => Object.fromEntries(call)),
+  }));
+  return messages.some(({ content, tool_calls }) => content !== undefined || tool_calls.length > 0)
+    ? messages
+    : undefined;
+}
+
+function eventValue({ events }: WireSpan, name: string, attribute: string): unknown {
+  return events.find((event) => event.name === name)?.attributes.get(attribute);
+}
+
+function eventMessages({ events }: WireSpan): JsonObject[] | undefined {
+  return listOrNothing(
+    events.flatMap(({ name, attributes }) => {
+      const role = MESSAGE_EVENT.exec(String(name))?.[1];
+      return role ? [{ ...asMessage(role, attributes.get("content")), tool_call_id: attributes.get("id") }] : [];
+    }),
+  );
+}
+
+function asMessage(role: string, raw: unknown): JsonObject {
+  const content = parseIfText(raw);
+  const isWhole = isObject(content) && (content.content ?? content.tool_calls) !== undefined;
+  return isWhole ? { role, ...content } : { role, content: Array.isArray(content) ? content : raw };
+}
+
+function toolDefinitions(attributes: Attributes): unknown[] | undefined {
+  return (
+    optionalList(attributes.get("gen_ai.tool.definitions") ?? attributes.get("ai.prompt.tools")) ??
+    (attributes.has("llm.tools.0.tool.json_schema")
+      ? indexed(attributes, "llm.tools").map((tool) => tool.get("tool.json_schema"))
+      : undefined) ??
+    (attributes.has("llm.request.functions.0.name")
+      ? indexed(attributes, "llm.request.functions").map((tool) => ({
+          name: tool.get("name"),
+          description: tool.get("description"),
+          parameters: parseIfText(tool.get("parameters")),
+        }))
+      : undefined)
+  );
+}
+
+function retrievedDocuments(attributes: Attributes): JsonObject[] | undefined {
+  return listOrNothing(
+    indexed(attributes, "retrieval.documents").map((document) => ({
+      id: document.get("document.id") ?? null,
+      content: document.get("document.content") ?? null,
+      score: readNumber(document.get("document.score")),
+    })),
+  );
+}
+
+/** Exporters cut long attributes at a length limit, in the middle of their JSON. */
+export function isCutJson(payload: unknown): boolean {
+  return typeof payload === "string" && /^(\[\s*)?\{\s*"/.test(payload) && !/[\]}]\s*$/.test(payload.slice(-16));
+}

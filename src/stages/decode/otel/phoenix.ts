@@ -1,0 +1,100 @@
+import { isObject, type JsonObject, parseIfText, tryParseJson } from "../../../model/json.js";
+import type { Decoder } from "../decoder.js";
+import { type Attributes, put } from "./attributes.js";
+import { toSpan } from "./span.js";
+import { readWireSpan } from "./wire.js";
+
+const PREFIX = "attributes.";
+/** Phoenix gathers these indexed attributes into lists, and these namespaces into nested maps. */
+const LISTS =
+  /^(llm\.(input_messages|output_messages|tools)|retrieval\.documents|gen_ai\.(prompt|completion)|llm\.request\.functions)$|\.(tool_calls|contents)$/;
+const NAMESPACES =
+  /^(gen_ai|ai|llm|traceloop|openinference|input|output|tool|retrieval|embedding|agent|agentprof|session|user|error|tag)(\.|$)/;
+const PAYLOADS =
+  /\.(value|messages|arguments|args|result|content|json_schema|parameters|invocation_parameters|object|metadata|providerMetadata)$|^ai\.prompt\.(?!messages)/;
+const MAX_DEPTH = 12;
+const NO_RESOURCE: Attributes = new Map();
+
+/** Phoenix's own shapes: the spans of its API and CLI, and the rows of a spans dataframe saved in any container. */
+export const phoenix: Decoder = {
+  source: "phoenix",
+  recordLists: [],
+  columns: [
+    "context.span_id",
+    "context.trace_id",
+    "parent_id",
+    "name",
+    "span_kind",
+    "start_time",
+    "end_time",
+    "status_code",
+    "status_message",
+    "events",
+  ],
+  isHeader: (columns) => columns.has("context.span_id") && columns.has("context.trace_id"),
+
+  decode(record, out) {
+    const isRow = record["context.trace_id"] !== undefined;
+    if (!isRow && (record.span_kind === undefined || !isObject(record.context))) return false;
+    const attributes: Attributes = new Map();
+    put(attributes, "openinference.span.kind", record.span_kind);
+    const nested = parseIfText(record.attributes);
+    if (isObject(nested)) for (const key in nested) flatten(attributes, key, nested[key], 0);
+    for (const column in record)
+      if (column.startsWith(PREFIX)) flatten(attributes, column.slice(PREFIX.length), record[column], 0);
+    const span = isRow ? dataframeSpan(record) : record;
+    out.span(toSpan(readWireSpan(span, NO_RESOURCE, attributes)), this.source);
+    return true;
+  },
+};
+
+function dataframeSpan(row: JsonObject): JsonObject {
+  const { name, parent_id, start_time, end_time, status_code, status_message } = row;
+  // The span id is the dataframe's index, which Parquet may keep under another name.
+  const ids = { trace_id: row["context.trace_id"], span_id: row["context.span_id"] ?? row.__index_level_0__ };
+  return {
+    context: ids,
+    name,
+    parent_id,
+    start_time,
+    end_time,
+    status_code,
+    status_message,
+    events: parseCell(row.events),
+  };
+}
+
+/** Gives nested values the dotted names that they were recorded under. */
+function flatten(attributes: Attributes, key: string, raw: unknown, depth: number): void {
+  const isList = typeof raw !== "number" && LISTS.test(key);
+  const value = isList || key === "metadata" || (typeof raw === "string" && !key.includes(".")) ? parseCell(raw) : raw;
+  const opens =
+    typeof value === "object" &&
+    value !== null &&
+    depth < MAX_DEPTH &&
+    (Array.isArray(value) ? isList : NAMESPACES.test(key) && !PAYLOADS.test(key));
+  if (!opens) put(attributes, key, value);
+  else for (const [inner, item] of Object.entries(value)) flatten(attributes, `${key}.${inner}`, item, depth + 1);
+}
+
+const PYTHON_TOKEN =
+  /'([^'\\]*(?:\\.[^'\\]*)*)'|"([^"\\]*(?:\\.[^"\\]*)*)"|None|True|False|nan|array\(|,\s*dtype=object\)|\}\s+(?=\{)/gs;
+const PYTHON_WORDS: Partial<Record<string, string>> = { None: "null", nan: "null", True: "true", False: "false" };
+
+/** In CSV, pandas writes lists and maps as Python literals, and arrays with no commas between their items. */
+function parseCell(cell: unknown): unknown {
+  const parsed = parseIfText(cell);
+  if (typeof parsed !== "string" || !/^[[{]/.test(parsed)) return parsed;
+  const json = parsed.replace(PYTHON_TOKEN, (token, single?: string, double?: string) => {
+    const text = single ?? double;
+    if (text === undefined) return PYTHON_WORDS[token] ?? (token[0] === "}" ? "}," : "");
+    return `"${text.replace(/\\x(..)|\\U(.{8})|\\(.)|"/gs, jsonEscape)}"`;
+  });
+  return tryParseJson(json) ?? cell;
+}
+
+function jsonEscape(token: string, byte?: string, wide?: string, letter?: string): string {
+  if (byte) return `\\u00${byte}`;
+  if (wide) return /^000[\da-f]{5}$/i.test(wide) ? String.fromCodePoint(Number.parseInt(wide, 16)) : "";
+  return letter === "'" ? "'" : token === '"' ? '\\"' : token;
+}

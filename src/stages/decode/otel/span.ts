@@ -1,0 +1,148 @@
+import type { Span, SpanKind } from "../../../model/span.js";
+import { kindNamed, UNNAMED } from "../spans.js";
+import { optionalMap, readTags, readText } from "../values.js";
+import { type Attributes, first, firstText, under } from "./attributes.js";
+import { isCutJson, readContent } from "./content.js";
+import { readSpanCost, readSpanUsage } from "./usage.js";
+import type { WireSpan } from "./wire.js";
+
+const kinds = (words: Partial<Record<SpanKind, string>>): Map<unknown, SpanKind> =>
+  new Map(Object.entries(words).flatMap(([kind, list]) => list.split(" ").map((word) => [word, kind as SpanKind])));
+
+const OPERATIONS = kinds({
+  agent: "invoke_agent",
+  model: "chat text_completion generate_content call_llm completion",
+  embedding: "embeddings embedding",
+  tool: "execute_tool",
+  retrieval: "retrieval rerank",
+  memory_read: "search_memory",
+  memory_write: "create_memory update_memory upsert_memory delete_memory create_memory_store delete_memory_store",
+  chain: "invoke_workflow plan agent_step execute_task",
+  span: "create_agent",
+});
+const REPLAY_STEPS = kinds({
+  model: "llm_call",
+  tool: "tool_call",
+  retrieval: "retrieval",
+  memory_read: "memory_read",
+  memory_write: "memory_write",
+});
+
+const MODEL = [
+  "gen_ai.response.model",
+  "gen_ai.request.model",
+  "llm.model_name",
+  "embedding.model_name",
+  "ai.response.model",
+  "ai.model.id",
+];
+const TOOL_NAME = ["gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name"];
+const AGENT_NAME = [
+  "gen_ai.agent.name",
+  "agent.name",
+  "traceloop.entity.name",
+  "ai.telemetry.functionId",
+  "agent_replay.agent_name",
+];
+const SESSION = [
+  "gen_ai.conversation.id",
+  "session.id",
+  "traceloop.association.properties.session_id",
+  "ai.telemetry.metadata.sessionId",
+];
+const USER = [
+  "user.id",
+  "enduser.id",
+  "traceloop.association.properties.user_id",
+  "llm.user",
+  "ai.telemetry.metadata.userId",
+];
+const ENVIRONMENT = ["deployment.environment.name", "deployment.environment"];
+const ERROR = ["error.type", "agent_replay.error"];
+
+function vercelKind(operation: unknown): SpanKind | undefined {
+  if (typeof operation !== "string") return undefined;
+  if (operation === "ai.toolCall") return "tool";
+  if (operation.startsWith("ai.embed")) return operation.endsWith(".doEmbed") ? "embedding" : "chain";
+  if (/\.do(Generate|Stream)$/.test(operation)) return "model";
+  return /^ai\.(generate|stream)(Text|Object)$/.test(operation) ? "agent" : undefined;
+}
+
+function statedKind(attributes: Attributes): SpanKind | undefined {
+  return (
+    kindNamed(attributes.get("agentprof.span.kind")) ??
+    kindNamed(attributes.get("openinference.span.kind")) ??
+    vercelKind(attributes.get("ai.operationId")) ??
+    kindNamed(attributes.get("traceloop.span.kind")) ??
+    OPERATIONS.get(attributes.get("llm.request.type")) ??
+    OPERATIONS.get(attributes.get("gen_ai.operation.name")) ??
+    REPLAY_STEPS.get(attributes.get("agent_replay.step_type")) ??
+    (attributes.has("agent_replay.run_id") && !attributes.has("agent_replay.step_id") ? "agent" : undefined)
+  );
+}
+
+/** Reads the GenAI, OpenInference, OpenLLMetry and Vercel AI attributes, field by field. */
+export function toSpan(wire: WireSpan): Span {
+  const { attributes, resource } = wire;
+  const model = firstText(attributes, MODEL);
+  const usage = readSpanUsage(attributes);
+  const kind = statedKind(attributes) ?? (model && (usage || attributes.has("gen_ai.system")) ? "model" : "span");
+  const { input, output, call } = readContent(wire, kind);
+  const name =
+    kind === "tool" ? firstText(attributes, TOOL_NAME) : kind === "agent" ? firstText(attributes, AGENT_NAME) : null;
+  const failure = failureOf(wire, kind, output);
+  return {
+    traceId: wire.traceId,
+    spanId: wire.spanId,
+    parentId: wire.parentId,
+    kind,
+    name: name ?? wire.name ?? UNNAMED,
+    start: wire.start,
+    end: wire.end,
+    updated: null,
+    status: failure === undefined ? "ok" : "error",
+    statusMessage: failure ?? null,
+    model,
+    promptName: null,
+    usage,
+    cost: readSpanCost(attributes),
+    input,
+    output,
+    inputCut: isCutJson(input),
+    // A reply that stops inside its JSON is the model's doing, and a finding.
+    outputCut: isCutJson(output) && output !== attributes.get("ai.response.text"),
+    metadata:
+      optionalMap(attributes.get("metadata")) ??
+      (attributes.has("ai.operationId") ? under(attributes, "ai.telemetry.metadata.") : null),
+    context: {
+      traceName: null,
+      userId: firstText(attributes, USER),
+      sessionId: firstText(attributes, SESSION),
+      environment: readText(first(resource, ENVIRONMENT) ?? first(attributes, ENVIRONMENT)),
+      release: readText(resource.get("service.version")),
+      tags: readTags(attributes.get("tag.tags")),
+    },
+    call,
+  };
+}
+
+/** Undefined if the span did not fail; else its message, if it has one. */
+function failureOf(
+  { status, statusMessage, attributes, events }: WireSpan,
+  kind: SpanKind,
+  output: unknown,
+): string | null | undefined {
+  const exception = events.findLast(({ name }) => name === "exception")?.attributes;
+  const stated = firstText(attributes, ERROR);
+  // An exception may have been handled, so alone it counts only if it escaped or left a call with no result.
+  const isUnhandled =
+    exception !== undefined &&
+    (String(exception.get("exception.escaped")).toLowerCase() === "true" ||
+      (output === null && (kind === "tool" || kind === "model")));
+  const failed =
+    status === "error" ||
+    attributes.get("gen_ai.tool.status") === "error" ||
+    (status === "unset" && (stated !== null || isUnhandled));
+  if (!failed) return undefined;
+  return statusMessage ?? readText(exception?.get("exception.message") ?? exception?.get("exception.type")) ?? stated;
+}
