@@ -1,0 +1,108 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { AgentProfError } from "../model/errors.js";
+import { ANALYZERS } from "../stages/analyze/registry.js";
+import { judgeBudgets, rulesOf } from "../stages/baseline/budgets.js";
+import { compare, runsOf, unpricedNotes } from "../stages/baseline/compare.js";
+import type { CheckResult } from "../stages/baseline/model.js";
+import { type IngestOptions, ingest } from "../stages/ingest/ingest.js";
+import { checkFilter, type Filter } from "../stages/query/scope.js";
+import type { Config } from "../workspace/config.js";
+import { type Workspace, withWorkspace } from "../workspace/workspace.js";
+import { budgetsWith, currentRuns, type DiffOptions, loadBaseline } from "./baselines.js";
+
+/** A number, or text such as `10%`. */
+type Limit = number | string;
+
+/** Each budget given replaces that of the config. */
+export interface CheckOptions extends Filter, DiffOptions, Pick<IngestOptions, "skipInvalid" | "onProgress" | "stdin"> {
+  maxRegression?: Limit;
+  maxCostPerRun?: Limit;
+  maxWasteRatio?: Limit;
+  maxTokensPerRun?: Limit;
+  maxFailureRate?: Limit;
+  minCacheHitRate?: Limit;
+  maxUnpricedRatio?: Limit;
+  failOn?: string[];
+  /** A name or a path. */
+  baseline?: string;
+}
+
+/** Judges the exports at `paths`, on their own and without storing them, or with no paths the store. */
+export async function check(
+  workspace: Workspace,
+  paths: readonly string[],
+  options: CheckOptions = {},
+): Promise<CheckResult> {
+  // A mistake in the options should fail before a long ingest, not after it.
+  const budgets = readBudgets(workspace, options);
+  const baseline = budgets.baseline === null ? null : loadBaseline(workspace, budgets.baseline);
+  checkFilter(options);
+
+  const { current, notes } = await (paths.length === 0
+    ? currentRuns(workspace, options, baseline)
+    : inScratchStore(workspace, async (scratch) => {
+        const { warnings, invalid_count } = await ingest(scratch, paths, options);
+        const found = await currentRuns(scratch, options, baseline);
+        const skipped = invalid_count > 0 ? [`Invalid records skipped: ${invalid_count}.`] : [];
+        return { ...found, notes: [...warnings, ...skipped, ...found.notes] };
+      }));
+  const runs = runsOf(current.workflows);
+  const comparison = baseline && runs > 0 ? { baseline, diff: compare(baseline, current, budgets) } : null;
+  const results = judgeBudgets({ current, comparison, budgets, config: workspace.config });
+  const worst = (["broken", "unjudged"] as const).find((status) => results.some((result) => result.status === status));
+  return {
+    status: worst ?? "held",
+    budgets: results,
+    runs,
+    diff: comparison?.diff ?? null,
+    notes: [...notes, ...(comparison?.diff.notes ?? unpricedNotes(current))],
+  };
+}
+
+function readBudgets(workspace: Workspace, options: CheckOptions): Config["budgets"] {
+  const budgets = budgetsWith(workspace, {
+    max_regression: options.maxRegression,
+    max_cost_per_run: options.maxCostPerRun,
+    max_waste_ratio: options.maxWasteRatio,
+    max_tokens_per_run: options.maxTokensPerRun,
+    max_failure_rate: options.maxFailureRate,
+    min_cache_hit_rate: options.minCacheHitRate,
+    max_unpriced_ratio: options.maxUnpricedRatio,
+    fail_on: options.failOn,
+    baseline: options.baseline,
+    include_assumed: options.includeAssumed,
+    min_runs: options.minRuns,
+  });
+  if (rulesOf(budgets).length === 0) {
+    throw new AgentProfError(
+      "usage",
+      "No budget is set. Pass one, such as --max-waste-ratio 10%, or set it under budgets in agentprof.yml.",
+    );
+  }
+  const kinds = budgets.fail_on.flatMap((list) => list.split(",")).map(toKind);
+  return { ...budgets, fail_on: [...new Set(kinds)] };
+}
+
+/** Takes an analyzer's name too, such as `retry-loops`. */
+function toKind(given: string): string {
+  const name = given.trim().toLowerCase().replaceAll("-", "_");
+  const kinds = ANALYZERS.map(({ kind }) => kind);
+  const found = ANALYZERS.find(({ kind, key }) => kind === name || key === name);
+  if (found) return found.kind;
+  throw new AgentProfError("usage", `--fail-on: there is no kind "${given}". The kinds are ${kinds.join(", ")}.`);
+}
+
+/** Runs already in the store would otherwise count towards the budgets. */
+async function inScratchStore<T>(workspace: Workspace, work: (scratch: Workspace) => Promise<T>): Promise<T> {
+  const { root, workers, memory, env, logger, config } = workspace;
+  const folder = mkdtempSync(join(tmpdir(), "agentprof-check-"));
+  const store = { ...config.store, path: join(folder, "check.duckdb") };
+  try {
+    const { budgets: _, ...rest } = config;
+    return await withWorkspace({ root, workers, memory, env, logger, config: { ...rest, store } }, work);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
