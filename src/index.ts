@@ -8,6 +8,7 @@ export {
   type NormalizeResult,
   normalize,
 } from "./operations/analysis.js";
+export { type AnalyzeRunOptions, analyzeRun, llmPrompts } from "./operations/analyze-run.js";
 export { type DemoOptions, type DemoResult, demo } from "./operations/demo.js";
 export { type Explanation, explain } from "./operations/explain.js";
 export { type ProfileOptions, type ProfileResult, profile } from "./operations/profile.js";
@@ -20,10 +21,23 @@ export {
   type ReportOptions,
   showReport,
 } from "./operations/reports.js";
+export { exportRun, type ImportOptions, importRuns, sanitize } from "./operations/run-files.js";
+export {
+  type ListedRun,
+  type ListOptions,
+  listRuns,
+  type RunStats,
+  runStats,
+  type ShownRun,
+  type ShownSpan,
+  showRun,
+} from "./operations/runs.js";
 export { type DoctorResult, doctor, type InitResult, init } from "./operations/setup.js";
+export { exportSpeedscope } from "./operations/speedscope.js";
 export { resetStore, type StoreStats, storeStats } from "./operations/store.js";
 export { type TopOptions, type TopResult, top } from "./operations/top.js";
 export { type WhatIfOptions, type WhatIfResult, whatIf } from "./operations/what-if.js";
+export type { Detector, DetectorFinding, RunView, StepView } from "./stages/analyze/plugin-api.js";
 export type { Requests as AnalyzerRequests } from "./stages/analyze/refresh.js";
 export {
   IngestError,
@@ -35,5 +49,8 @@ export {
 export type { Dimension } from "./stages/query/dimensions.js";
 export type { Filter } from "./stages/query/scope.js";
 export type * from "./stages/report/model.js";
+export type { Diagnosis, RunFinding } from "./stages/runs/diagnosis.js";
+export type { LlmClient, LlmDetector } from "./stages/runs/llm.js";
+export { openAiClient } from "./stages/runs/openai-client.js";
 export type { Config, Overrides as ConfigOverrides } from "./workspace/config.js";
 export { Workspace, type WorkspaceOptions, withWorkspace } from "./workspace/workspace.js";

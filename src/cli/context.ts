@@ -12,6 +12,7 @@ export interface GlobalArguments {
   verbose?: boolean;
   workers?: number;
   memory?: number;
+  db?: string;
 }
 
 export type Command = CommandModule<GlobalArguments, GlobalArguments>;
@@ -61,10 +62,11 @@ export const FILTER_OPTIONS = {
   agent: text("This agent's spans"),
 };
 
-export async function workspaceOptions({ workers, memory, verbose }: GlobalArguments): Promise<WorkspaceOptions> {
-  if (!verbose) return { workers, memory };
+export async function workspaceOptions({ workers, memory, verbose, db }: GlobalArguments): Promise<WorkspaceOptions> {
+  const options = { workers, memory, config: db === undefined ? undefined : { store: { path: db } } };
+  if (!verbose) return options;
   const { pino, destination } = await import("pino");
-  return { workers, memory, logger: pino({ level: "debug", base: null }, destination({ dest: 2, sync: true })) };
+  return { ...options, logger: pino({ level: "debug", base: null }, destination({ dest: 2, sync: true })) };
 }
 
 export async function inWorkspace<T>(args: GlobalArguments, work: (workspace: Workspace) => Promise<T>): Promise<T> {

@@ -3,7 +3,7 @@ import yargs from "yargs";
 import { AgentProfError, errorMessage, systemCode } from "../model/errors.js";
 import { toJson } from "../sinks/json.js";
 import { COMMANDS } from "./commands/index.js";
-import { flag, number, warn } from "./context.js";
+import { flag, number, text, warn } from "./context.js";
 
 const EXIT_FAILURE = 1;
 const EXIT_USER_ERROR = 2;
@@ -22,12 +22,14 @@ export async function main(argv: string[]): Promise<void> {
         json: flag("Print the result as one JSON document"),
         workers: number("Worker threads [default: the available cores]"),
         memory: number("Memory budget in MB [default: 1000 for two workers]"),
+        db: text("The store's file [default: store.path in the config]"),
         verbose: flag("Log each step to stderr"),
       })
-      .group(["json", "workers", "memory", "verbose", "help", "version"], "General options:")
+      .group(["json", "workers", "memory", "db", "verbose", "help", "version"], "General options:")
       .command(COMMANDS)
       .example("$0 profile export.jsonl --open", "Profile an export and open the report")
       .demandCommand(1, "Name a command, such as `agentprof profile export.jsonl` or `agentprof demo`.")
+      .completion("completion", "Print a shell completion script for bash or zsh")
       .recommendCommands()
       .strict()
       .version(version)

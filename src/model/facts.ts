@@ -10,7 +10,55 @@ export type Segment = [role: Role, size: number, digest: Digest, tool?: string];
 export type Block = [line: number, size: number, digest: Digest];
 
 /** A tool call that a model asked for. `args` equals the input hash of the run that answers it. */
-export type Request = [tool: string, args: Digest, callId?: string];
+export type Request = [tool: string, args: Digest, callId: string | null, checks?: ArgumentFacts];
+
+export type SchemaFault = [
+  fault: "undeclared_tool" | "unknown" | "missing" | "wrong_type" | "not_in_enum",
+  key: string,
+];
+
+export interface ArgumentFacts {
+  /** Where the arguments break the tool's declared schema. */
+  faults?: SchemaFault[];
+  /** Keys whose value is an identifier that the context never held. */
+  unseen?: string[];
+  /** For a destructive call: whether what it selects was given to the model, word for word. */
+  ordered?: boolean;
+}
+
+/** Codes for words and figures, one after another. They can be compared only within a trace. */
+export type Terms = string;
+
+export const TERM_CHARS = 4;
+
+export function splitTerms(terms: Terms | undefined): string[] {
+  return Array.from({ length: (terms?.length ?? 0) / TERM_CHARS }, (_, at) =>
+    (terms as string).slice(at * TERM_CHARS, (at + 1) * TERM_CHARS),
+  );
+}
+
+/** Whether a reply says that something worked, owns up to a problem, or does neither. */
+export type Stance = "claims" | "admits" | "neutral";
+
+/** A destructive call names one thing, or all that match. */
+export type Danger = "narrow" | "broad";
+
+export interface RetrievalFacts {
+  passages: number;
+  offTopic: number;
+  topScore?: number;
+  /** What only the off-topic passages say. */
+  junk?: Terms;
+}
+
+export interface MemoryFacts {
+  key: Digest;
+  value?: Digest;
+  terms?: Terms;
+  /** A cursor, counter or summary, which is meant to change after it is used. */
+  bookkeeping?: true;
+  outdated?: "flagged" | "expired";
+}
 
 /** Key paths with the type of each value. `missing` is null or empty text; `opaque` is JSON that we could not open. */
 export type Shape = "string" | "number" | "boolean" | "array" | "missing" | "opaque" | { [key: string]: Shape };
@@ -29,6 +77,16 @@ export interface InputFacts {
   blocks?: string;
   temperature?: number;
   effect?: Effect;
+  /** What a tool call acts on. */
+  target?: Digest;
+  danger?: Danger;
+  /** Of the arguments of a tool that may write. */
+  terms?: Terms;
+  memory?: MemoryFacts;
+  /** Patterns for the tools that may be called at and below this span. */
+  allowed?: string[];
+  /** `allowed` came from a list of permissions, which may name scopes rather than tools. */
+  mayBeScopes?: true;
   callId?: string;
   messageIndex?: number;
   resultIndex?: number;
@@ -39,6 +97,10 @@ export interface OutputFacts {
   requests?: Request[];
   /** Why a model's reply could not be used as it stood. */
   cut?: "token_limit" | "unparseable";
+  stance?: Stance;
+  /** Of the start of an answer. */
+  terms?: Terms;
+  retrieval?: RetrievalFacts;
 }
 
 export interface ErrorFacts {
@@ -49,8 +111,17 @@ export interface ErrorFacts {
   inOutput?: true;
   /** A pause or a handoff that the framework raised as an exception. */
   controlFlow?: true;
+  notFound?: true;
+  /** Refused for want of permission. */
+  denied?: true;
+  /** The error says that the tool itself does not exist. */
+  unknownTool?: true;
+  /** Keys of the arguments sent that the message rejects by name. */
+  rejected?: string[];
   /** Fields that the message says are missing. */
   missing?: string[];
+  /** The message calls them fields, arguments or parameters. */
+  missingIsField?: true;
 }
 
 // Most blocks are never read again, so they travel as one string that costs little to parse.

@@ -33,6 +33,8 @@ export interface Detail {
 
 /** One occurrence of a problem, as an analyzer reports it. Once stored it is an issue. */
 export interface Finding<D extends Detail = Detail> {
+  /** Default: the kind of the analyzer. A plugin names its own. */
+  kind?: string;
   traceId: string;
   /** The spans involved. The first anchors the issue's id. */
   spanIds: string[];

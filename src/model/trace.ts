@@ -1,4 +1,4 @@
-import type { Digest, ErrorFacts, InputFacts, OutputFacts } from "./facts.js";
+import type { Digest, ErrorFacts, InputFacts, OutputFacts, Request } from "./facts.js";
 import type { Money } from "./money.js";
 import type { CostSplit, Micros, SpanKind, SpanStatus, Usage } from "./span.js";
 
@@ -63,6 +63,8 @@ export interface Step {
   hasOutput: boolean;
   copies: number;
   redactions: string | null;
+  /** Redacted, and given only to plugins. */
+  previews: [input: string | null, output: string | null] | null;
 
   parent: Step | null;
   children: Step[];
@@ -74,6 +76,7 @@ export interface Step {
   isModelCall: boolean;
   /** The model call that asked for this tool run. */
   requester: Step | null;
+  request: Request | null;
   /** An error began here: it is no echo of a descendant's, and no pause or handoff. */
   failed: boolean;
 

@@ -1,6 +1,9 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import { AgentProfError } from "../model/errors.js";
 import { literalList } from "../sinks/store/sql.js";
 import type { AnalyzerKey } from "../stages/analyze/analyzer.js";
+import { readPluginFailures } from "../stages/analyze/plugins.js";
 import { freshStore, type Requests } from "../stages/analyze/refresh.js";
 import { ANALYZERS } from "../stages/analyze/registry.js";
 import { SOURCES } from "../stages/decode/index.js";
@@ -11,6 +14,7 @@ import { plain, sumUsd } from "../stages/query/plain.js";
 import { applyScope } from "../stages/query/scope.js";
 import { readSummary } from "../stages/query/summary.js";
 import type { Audit, Fix, Summary, Usd, WaterfallStep } from "../stages/report/model.js";
+import type { AnalyzerSettings } from "../workspace/config.js";
 import type { Workspace } from "../workspace/workspace.js";
 
 export interface NormalizeResult extends Pick<Summary, "span_count" | "trace_count" | "total_cost_usd" | "tokens"> {
@@ -44,6 +48,8 @@ export interface AnalyzeResult {
   claimed_cost_usd: Usd;
   potential_savings_usd: Usd;
   fixes: Fix[];
+  /** Plugins that failed. */
+  warnings: string[];
 }
 
 const MAX_FIXES = 50;
@@ -56,21 +62,39 @@ export function everyAnalyzer(): Requests {
  * Runs the analyzers named, each with options over its config, or all that are enabled. Each replaces only its own
  * earlier results, and is kept up to date from then on.
  */
-export async function analyze(workspace: Workspace, named?: Requests): Promise<AnalyzeResult> {
+export async function analyze(
+  workspace: Workspace,
+  named?: Requests,
+  { plugins = [] }: { plugins?: string[] } = {},
+): Promise<AnalyzeResult> {
   const { analyzers: configured } = workspace.config;
   const requests: Record<string, object> = named ? await checkRequests(named) : everyAnalyzer();
   for (const key of Object.keys(named ?? {}) as AnalyzerKey[]) {
     if (!configured[key].enabled) requests[key] = { ...requests[key], enabled: true };
   }
+  if (plugins.length > 0) requests.plugins = withPlugins(workspace, plugins);
   const { db } = await freshStore(workspace, "read", requests);
   await applyScope(db);
-  const kinds = ANALYZERS.filter(({ key }) => (named ? key in named : configured[key].enabled)).map(({ kind }) => kind);
-  const ofKinds = `list_contains(${literalList(kinds)}, kind)`;
-  const totals = await db.one<Omit<AnalyzeResult, "analyzers" | "fixes">>(`
+  const chosen = ANALYZERS.filter(({ key }) => (named ? key in named : configured[key].enabled));
+  const kinds = chosen.flatMap(({ key, kind }) => (key === "plugins" ? [] : [kind]));
+  const ofKinds = named ? `list_contains(${literalList(kinds)}, kind)` : "true";
+  const totals = await db.one<Omit<AnalyzeResult, "analyzers" | "fixes" | "warnings">>(`
     SELECT count(*) AS issue_count, count(DISTINCT trace_id) AS affected_trace_count,
       ${["wasted_cost_usd", "claimed_cost_usd", "potential_savings_usd"].map((column) => `${sumUsd(column)} AS ${column}`)}
     FROM scope_issues WHERE ${ofKinds}`);
-  return { analyzers: kinds, ...plain(totals), fixes: await readFixes(db, ofKinds, MAX_FIXES) };
+  return {
+    analyzers: kinds,
+    ...plain(totals),
+    fixes: await readFixes(db, ofKinds, MAX_FIXES),
+    warnings: await readPluginFailures(db),
+  };
+}
+
+/** The settings that run the configured plugins and these too. */
+export function withPlugins({ config, root }: Workspace, paths: readonly string[]): AnalyzerSettings["plugins"] {
+  const missing = paths.find((path) => !existsSync(resolve(root, path)));
+  if (missing !== undefined) throw new AgentProfError("usage", `There is no plugin file ${missing}.`);
+  return { enabled: true, modules: [...new Set([...config.analyzers.plugins.modules, ...paths])] };
 }
 
 async function checkRequests(named: Requests): Promise<Record<string, object>> {

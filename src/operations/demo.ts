@@ -35,7 +35,7 @@ export async function demo(options: DemoOptions = {}): Promise<DemoResult> {
   function* lines(): Generator<string> {
     for (const row of fleet?.generateFleet().rows ?? storyRows()) yield `${JSON.stringify(row)}\n`;
   }
-  const result = await withWorkspace({ ...options, root, env: {} }, (workspace) =>
+  const result = await withWorkspace({ workers: options.workers, logger: options.logger, root, env: {} }, (workspace) =>
     profile(workspace, ["-"], { stdin: Readable.from(lines()), reportId: name, outputDir: join(folder, "reports") }),
   );
   const { summary, issues } = result.report;

@@ -1,6 +1,7 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import { RowSet } from "../sinks/store/batch.js";
 import { addFindings } from "../stages/analyze/findings.js";
+import { loadPlugins } from "../stages/analyze/plugins.js";
 import { selected } from "../stages/analyze/registry.js";
 import { PriceList } from "../stages/normalize/prices.js";
 import { addNormalizedRows } from "../stages/normalize/rows.js";
@@ -42,7 +43,8 @@ function* readTraces({ path, start, end }: Partition): Generator<unknown[]> {
   if (lines.length > 0) yield lines;
 }
 
-export function analyzeTraces({ partition, pricing, normalize, analyzers }: TraceTask): RowsResult {
+export async function analyzeTraces({ partition, pricing, normalize, analyzers }: TraceTask): Promise<RowsResult> {
+  await loadPlugins(analyzers.plugins?.modules ?? []);
   const rows = new RowSet();
   const prices = pricesFor(pricing);
   const chosen = selected(analyzers);
@@ -51,7 +53,7 @@ export function analyzeTraces({ partition, pricing, normalize, analyzers }: Trac
     if (normalize) addNormalizedRows(trace, context, rows);
     for (const [analyzer, settings] of chosen) {
       const findings = analyzer.inTrace?.(trace, settings, rows);
-      if (findings?.length) addFindings(analyzer.kind, findings, rows);
+      if (findings?.length) addFindings(analyzer, findings, rows);
     }
   }
   return { batches: rows.encode() };
@@ -59,8 +61,9 @@ export function analyzeTraces({ partition, pricing, normalize, analyzers }: Trac
 
 export function judgeRows({ partition, analyzers }: JudgeTask): RowsResult {
   const rows = new RowSet();
-  for (const [{ kind, acrossTraces }, settings] of selected(analyzers)) {
-    for (const lines of readTraces(partition)) addFindings(kind, acrossTraces?.judge(lines, settings) ?? [], rows);
+  for (const [analyzer, settings] of selected(analyzers)) {
+    for (const lines of readTraces(partition))
+      addFindings(analyzer, analyzer.acrossTraces?.judge(lines, settings) ?? [], rows);
   }
   return { batches: rows.encode() };
 }

@@ -2,7 +2,7 @@ import { parseDocument } from "yaml";
 import * as z from "zod";
 import { AgentProfError } from "../model/errors.js";
 import { compileCustomPattern } from "../stages/protect/redact/redactor.js";
-import { CONFIG_FILE, type Overrides } from "./config.js";
+import { CONFIG_FILE, FAILURE_KINDS, type Overrides } from "./config.js";
 import { budgetsSchema } from "./sections/budgets-schema.js";
 import { count, dollars, fields, flag, name, number, section, text } from "./sections/fields.js";
 import { sourcesSchema } from "./sections/sources-schema.js";
@@ -67,6 +67,10 @@ const schema = section({
     }),
     unused_tools: section({ enabled: flag, min_calls: count(1), min_runs: count(1) }),
     oversized_results: section({ enabled: flag, min_tokens: count(1), cap_tokens: count(1) }),
+    ...Object.fromEntries(FAILURE_KINDS.map((kind) => [kind, section({ enabled: flag })])),
+    excessive_retry: section({ enabled: flag, min_attempts: count(2) }),
+    loop_detected: section({ enabled: flag, min_repeats: count(2) }),
+    plugins: section({ enabled: flag, modules: z.array(name) }),
   }),
   pricing: section({
     enabled: flag,

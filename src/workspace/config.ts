@@ -21,6 +21,23 @@ export interface ModelPrice {
   cache_write_per_1m_usd?: number;
 }
 
+const FAILURE_DEFAULTS = {
+  hallucinated_tool_argument: { enabled: true },
+  ignored_tool_result: { enabled: true },
+  bad_retrieval: { enabled: true },
+  stale_memory: { enabled: true },
+  context_pollution: { enabled: true },
+  excessive_retry: { enabled: true, min_attempts: 3 },
+  loop_detected: { enabled: true, min_repeats: 3 },
+  unsafe_write_action: { enabled: true },
+  permission_mismatch: { enabled: true },
+  final_answer_conflict: { enabled: true },
+};
+
+export type FailureKind = keyof typeof FAILURE_DEFAULTS;
+
+export const FAILURE_KINDS = Object.keys(FAILURE_DEFAULTS) as FailureKind[];
+
 const DEFAULTS = {
   project: { name: "agentprof", environment: "development" },
   privacy: {
@@ -56,6 +73,8 @@ const DEFAULTS = {
     },
     unused_tools: { enabled: true, min_calls: 50, min_runs: 5 },
     oversized_results: { enabled: true, min_tokens: 8000, cap_tokens: 2000 },
+    ...FAILURE_DEFAULTS,
+    plugins: { enabled: true, modules: [] as string[] },
   },
   pricing: { enabled: true, use_default_table: true, models: [] as ModelPrice[] },
   budgets: DEFAULT_BUDGETS,

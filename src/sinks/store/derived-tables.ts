@@ -150,6 +150,8 @@ export const CONTEXT_COSTS = defineTable<ContextCostRow>("context_costs", {
 export interface FindingRow {
   issue_id: string;
   fix_id: string;
+  /** Its section of the config. */
+  analyzer: string;
   kind: string;
   trace_id: string;
   /** A JSON list. */
@@ -176,6 +178,7 @@ export interface FindingRow {
 export const FINDINGS = defineTable<FindingRow>("findings", {
   issue_id: "prose",
   fix_id: "text",
+  analyzer: "text",
   kind: "text",
   trace_id: "prose",
   span_ids: "prose",
@@ -312,6 +315,12 @@ export const TOOL_USES = defineTable<ToolUseRow>("tool_uses", {
   used: "text",
 });
 
+export const PLUGIN_FAILURES = defineTable<Record<"trace_id" | "plugin" | "message", string>>("plugin_failures", {
+  trace_id: "text",
+  plugin: "text",
+  message: "text",
+});
+
 export const NORMALIZED_TABLES = [COUNTED_SPANS, COUNTED_TRACES, CONTEXT_COSTS] as const;
 export const DERIVED_TABLES = [
   ...NORMALIZED_TABLES,
@@ -320,4 +329,5 @@ export const DERIVED_TABLES = [
   CACHE_CALLS,
   CACHE_PREFIXES,
   TOOL_USES,
+  PLUGIN_FAILURES,
 ] as const;

@@ -27,7 +27,7 @@ function foreign(path: string): AgentProfError {
   return new AgentProfError(
     "store",
     `${path} is not a store that this agentprof wrote, so it was left untouched. ` +
-      "Move it away or set store.path in agentprof.yml, then ingest your exports again.",
+      "Move it away or set store.path in agentprof.yml, then ingest your exports again. An Agent Replay database is read with `agentprof import FILE`.",
   );
 }
 

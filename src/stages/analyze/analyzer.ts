@@ -3,6 +3,7 @@ import type { Trace } from "../../model/trace.js";
 import type { RowSet } from "../../sinks/store/batch.js";
 import type { Table } from "../../sinks/store/table.js";
 import type { AnalyzerSettings } from "../../workspace/config.js";
+import type { Workspace } from "../../workspace/workspace.js";
 
 export type AnalyzerKey = keyof AnalyzerSettings;
 
@@ -22,6 +23,8 @@ export interface Analyzer<Key extends AnalyzerKey = AnalyzerKey, D extends Detai
   /** Its section of the config. With dashes, its name on the command line. */
   key: Key;
   kind: string;
+  /** Adds to its settings whatever else its findings depend on, so that a change there reruns it. */
+  resolve?(settings: AnalyzerSettings[Key], workspace: Pick<Workspace, "root" | "config">): AnalyzerSettings[Key];
   /** Looks at one trace. It may also add rows to its own `tables`, for its query. */
   inTrace?(trace: Trace, settings: AnalyzerSettings[Key], rows: RowSet): Finding<D>[];
   tables?: readonly Table[];

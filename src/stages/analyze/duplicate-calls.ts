@@ -9,7 +9,7 @@ interface DuplicateDetail extends Detail {
   sums: { repeats: number; modelTurns: number };
 }
 
-const ASKS_FOR_PROGRESS = /status|poll|wait|progress|health|ready|ping|heartbeat|watch/i;
+export const ASKS_FOR_PROGRESS = /status|poll|wait|progress|health|ready|ping|heartbeat|watch/i;
 /** A repeat after this much idle time was waiting for something. */
 const POLLING_PAUSE_MICROS = 2e6;
 
@@ -77,7 +77,8 @@ function pausesBefore(trace: Trace): Map<Step, number> {
   for (const step of trace.steps) {
     const works = step.isModelCall || step.isTool || step.children.length === 0;
     if (!works || /sleep|wait/i.test(step.name)) continue;
-    idle += Math.max(0, step.start - busyUntil);
+    // A recorded step has no duration, so the time before a model call is the call itself.
+    if (!step.isModelCall || step.end > step.start) idle += Math.max(0, step.start - busyUntil);
     busyUntil = Math.max(busyUntil, step.end);
     pauses.set(step, idle);
   }

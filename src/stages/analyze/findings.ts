@@ -3,15 +3,20 @@ import type { Finding } from "../../model/finding.js";
 import { memoize } from "../../model/memo.js";
 import type { RowSet } from "../../sinks/store/batch.js";
 import { FINDING_CLAIMS, FINDINGS } from "../../sinks/store/derived-tables.js";
+import type { AnyAnalyzer } from "./analyzer.js";
 import { totalClaimed } from "./waste.js";
 
 const fixId = memoize((cause: string): string => `fix-${hash("sha256", cause).slice(0, 8)}`);
 
 /** Ids depend only on what was found and where, so they are the same on every run. */
-export function addFindings(kind: string, findings: readonly Finding[], rows: RowSet): void {
+export function addFindings(
+  analyzer: Pick<AnyAnalyzer, "key" | "kind">,
+  findings: readonly Finding[],
+  rows: RowSet,
+): void {
   const taken = new Set<string>();
   for (const finding of findings) {
-    const { traceId, spanIds, agent, subject, cause, claims, overhead } = finding;
+    const { kind = analyzer.kind, traceId, spanIds, agent, subject, cause, claims, overhead } = finding;
     let identity = [kind, traceId, spanIds[0], subject, cause].join("\n");
     while (taken.has(identity)) identity += "\n";
     taken.add(identity);
@@ -20,6 +25,7 @@ export function addFindings(kind: string, findings: readonly Finding[], rows: Ro
     rows.of(FINDINGS).push({
       issue_id,
       fix_id,
+      analyzer: analyzer.key,
       kind,
       trace_id: traceId,
       span_ids: JSON.stringify(spanIds),

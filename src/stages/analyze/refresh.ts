@@ -26,32 +26,35 @@ const same = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.str
 
 /**
  * Opens the store with its derived tables up to date, so that a forgotten step cannot give a stale answer. It reruns
- * the analyzers already run, with the options that they were given, and `requests` besides. The store is opened for
+ * the analyzers already run, with the options that they were given, and `requests` besides; `fallback` names
+ * more, to be run only if they have not been. The store is opened for
  * writing only if there is something to do.
  */
 export async function freshStore(
   workspace: Workspace,
   access: Access = "read",
   requests: Requests = {},
+  fallback: Requests = {},
 ): Promise<Store> {
   let store = await workspace.store(access);
-  let plan = await makePlan(workspace, store, requests);
+  let plan = await makePlan(workspace, store, requests, fallback);
   if (plan.isFresh) return store;
   if (store.access === "read") {
     store = await workspace.store("write");
-    plan = await makePlan(workspace, store, requests);
+    plan = await makePlan(workspace, store, requests, fallback);
   }
   await store.db.transaction(() => carryOut(workspace, store, plan));
   return store;
 }
 
-async function makePlan({ config }: Workspace, store: Store, requests: Requests) {
+async function makePlan(workspace: Workspace, store: Store, requests: Requests, fallback: Requests) {
+  const { config } = workspace;
   const requestedBefore = (await store.getState<Requests>("requests")) ?? {};
-  const requested = { ...requestedBefore, ...requests };
+  const requested = { ...requestedBefore, ...fallback, ...requestedBefore, ...requests };
   const analyzers: Partial<Record<AnalyzerKey, unknown>> = {};
-  for (const { key } of ANALYZERS) {
+  for (const { key, resolve } of ANALYZERS) {
     const settings = requested[key] && withOverrides(config.analyzers[key], requested[key]);
-    if (settings?.enabled) analyzers[key] = settings;
+    if (settings?.enabled) analyzers[key] = resolve?.(settings, workspace) ?? settings;
   }
   const wanted: Derived = {
     basis: JSON.stringify([ANALYSIS_VERSION, config.pricing]),
@@ -120,9 +123,10 @@ export async function analyzersRun(store: Store): Promise<Partial<AnalyzerSettin
 }
 
 /** New data in one trace can change a finding across traces in any other, so those are all made again. */
-function deleteResults({ kind, tables = [], acrossTraces }: AnyAnalyzer, scope: string): string {
-  const findings = `kind = ${literal(kind)} AND ${acrossTraces ? "true" : scope}`;
+function deleteResults({ key, kind, tables = [], acrossTraces }: AnyAnalyzer, scope: string): string {
+  const among = acrossTraces ? "true" : scope;
   return `
-    DELETE FROM findings WHERE ${findings}; DELETE FROM finding_claims WHERE ${findings};
+    DELETE FROM findings WHERE analyzer = ${literal(key)} AND ${among};
+    DELETE FROM finding_claims WHERE kind = ${literal(kind)} AND ${among};
     ${tables.map(({ name }) => `DELETE FROM ${name} WHERE ${scope};`).join("")}`;
 }

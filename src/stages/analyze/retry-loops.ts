@@ -4,7 +4,7 @@ import { formatDuration, plural } from "../../model/format.js";
 import { getOrAdd } from "../../model/memo.js";
 import type { Step, Trace } from "../../model/trace.js";
 import type { Analyzer } from "./analyzer.js";
-import { callKey, claimCall, evidenceFor, involving, overlaps, Writes } from "./waste.js";
+import { callKey, claimCall, errorCause, evidenceFor, involving, overlaps, Writes } from "./waste.js";
 
 interface RetryDetail extends Detail {
   error: string | null;
@@ -66,7 +66,7 @@ export const retryLoops: Analyzer<"retry_loops", RetryDetail> = {
 };
 
 /** Errors rise through wrappers. The attempt is the deepest failing tool or model call, else the deepest with an input. */
-function failedAttempts(trace: Trace): Set<Step> {
+export function failedAttempts(trace: Trace): Set<Step> {
   const attempts = new Set<Step>();
   if (!trace.steps.some((step) => step.failed)) return attempts;
   const isCall = (step: Step): boolean => step.isTool || step.kind === "model" || step.kind === "retrieval";
@@ -87,10 +87,10 @@ function failedAttempts(trace: Trace): Set<Step> {
 
 function describeLoop(trace: Trace, loop: Step[]): Finding<RetryDetail> {
   const [first, ...retries] = loop as [Step, ...Step[]];
-  const { signature, transient = false } = first.error as ErrorFacts;
+  const { transient = false } = first.error as ErrorFacts;
   return {
     ...involving(trace, loop),
-    cause: signature,
+    cause: errorCause(first),
     title: `Repeated failing call to ${first.name} (${loop.length} attempts)`,
     severity: transient ? "low" : loop.length > 2 ? "high" : "medium",
     confidence: "high",

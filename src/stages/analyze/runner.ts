@@ -22,7 +22,7 @@ export async function runTracePass(
 ): Promise<void> {
   if (!normalize && !selected(analyzers).some(([analyzer]) => analyzer.inTrace)) return;
   const { pricing } = workspace.config;
-  const query = await traceLinesQuery(store.db, scope);
+  const query = await traceLinesQuery(store.db, scope, Boolean(analyzers.plugins?.modules.length));
   await distribute(workspace, store, query, (partition) => ({
     type: "traces",
     partition,

@@ -47,7 +47,7 @@ function describeMissing({ input, output }: ViolationDetail): string {
 }
 
 /** Undefined when the shape cannot tell. A key may itself hold dots. */
-function lacks(shape: Shape | undefined, path: string, isTop = true): boolean | undefined {
+export function lacks(shape: Shape | undefined, path: string, isTop = true): boolean | undefined {
   if (shape === undefined || shape === "opaque" || (shape === "array" && !isTop)) return undefined;
   if (typeof shape === "string") return true;
   if (Object.hasOwn(shape, path)) return shape[path] === "missing";

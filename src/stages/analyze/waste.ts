@@ -3,6 +3,7 @@ import { type Money, sumMoney } from "../../model/money.js";
 import type { Micros } from "../../model/span.js";
 import type { Step, Trace } from "../../model/trace.js";
 import { descendants } from "../normalize/tree.js";
+import { errorPattern } from "../protect/errors.js";
 
 // What analyzers of repeated and failed calls share.
 
@@ -87,4 +88,9 @@ export function overlaps(earlier: Step, later: Step): boolean {
 export function callKey(step: Step): string | null {
   const input = step.input.fingerprint ?? step.inputHash;
   return input && `${step.agent}\n${step.name}\n${step.model}\n${input}`;
+}
+
+/** Groups failures into a fix. It comes from the redacted message, so that a fix keeps its id under another hash key. */
+export function errorCause({ message, error }: Step): string {
+  return message ? errorPattern(message).toLowerCase() : error?.inOutput ? error.signature : "";
 }

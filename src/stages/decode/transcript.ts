@@ -72,7 +72,7 @@ function transcriptSpans(record: JsonObject, system: unknown[], messages: unknow
   });
 
   const spans = [root];
-  const texts = [JSON.stringify([system, toolDefinitions])];
+  const texts = [JSON.stringify(system)];
   let unanswered: Span[] = [];
   let previous: { id: string; index: number } | undefined;
   messages.forEach((raw, index) => {

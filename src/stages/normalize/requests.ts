@@ -30,7 +30,8 @@ export function linkRequests(steps: readonly Step[]): void {
       if (!candidates?.length || (step.parent?.requester && step.parent.name === step.name)) continue;
       const [answered] = candidates.splice(bestMatch(candidates, step), 1);
       step.requester = (answered as Open).caller;
-      step.isTool ||= step.kind !== "agent";
+      step.request = (answered as Open).request;
+      step.isTool ||= step.kind !== "agent" && step.input.memory === undefined;
     }
   }
 }
@@ -40,7 +41,7 @@ function bestMatch(candidates: readonly Open[], step: Step): number {
   let byArguments = -1;
   for (let index = last; index >= 0 && index > last - SEARCH_DEPTH; index--) {
     const [, args, callId] = (candidates[index] as Open).request;
-    if (callId !== undefined && callId === step.input.callId) return index;
+    if (callId !== null && callId === step.input.callId) return index;
     if (byArguments < 0 && args === step.inputHash) byArguments = index;
   }
   return byArguments < 0 ? last : byArguments;

@@ -15,7 +15,7 @@ const SPAN_LINE = `concat('[',
     cache_write_tokens, ',', cache_write_1h_tokens, ',', output_tokens, ',', reasoning_tokens, ',', total_tokens,
     ',"', usage_note, '"]') END, ',"',
   cost_usd, '",', coalesce(cost_split, 'null'), ',"', input_hash, '","', output_hash, '",',
-  coalesce(input_facts, 'null'), ',', coalesce(output_facts, 'null'), ',', coalesce(error_facts, 'null'), ']')`;
+  coalesce(input_facts, 'null'), ',', coalesce(output_facts, 'null'), ',', coalesce(error_facts, 'null'))`;
 
 type SpanLine = [
   texts: [
@@ -41,6 +41,7 @@ type SpanLine = [
   input: Step["input"] | null,
   output: Step["output"] | null,
   error: Step["error"],
+  previews?: Step["previews"],
 ];
 
 export interface TraceLine extends ContextRow {
@@ -51,7 +52,8 @@ export interface TraceLine extends ContextRow {
  * A query for `(trace_id, line)`: one line for each distinct span, and one with the trace's context. `scope` is a
  * condition on `trace_id`. Merging copies is costly, so only spans that have copies go through it.
  */
-export async function traceLinesQuery(db: Database, scope: string): Promise<string> {
+export async function traceLinesQuery(db: Database, scope: string, withPreviews: boolean): Promise<string> {
+  const line = `concat(${SPAN_LINE}, ${withPreviews ? "',', json_array(input_preview, output_preview)," : ""} ']')`;
   const spans = `(FROM ${completeRows("imported_spans")} WHERE ${scope})`;
   await db.run(`
     CREATE OR REPLACE TEMP TABLE repeated AS
@@ -69,7 +71,7 @@ export async function traceLinesQuery(db: Database, scope: string): Promise<stri
   const columns = Object.keys(CONTEXT_COLUMNS);
   // Grouping by every column leaves few rows for a trace, and unlike an aggregate over strings it can spill.
   return `
-    ${distinct.map((rows) => `SELECT trace_id, ${SPAN_LINE} AS line FROM ${rows}`).join(" UNION ALL ")}
+    ${distinct.map((rows) => `SELECT trace_id, ${line} AS line FROM ${rows}`).join(" UNION ALL ")}
     UNION ALL
     SELECT trace_id, json_object('trace_id', trace_id, ${columns.map((column) => `'${column}', coalesce(t.${column}, s.${column})`)})
     FROM (SELECT DISTINCT trace_id, ${columns} FROM ${spans}) s LEFT JOIN (FROM raw_traces WHERE ${scope}) t USING (trace_id)`;
@@ -117,12 +119,14 @@ export function readStep(line: unknown[]): Step {
     hasOutput: output !== null && (output.shape !== undefined || output.requests !== undefined),
     copies: fields[3],
     redactions: texts[9],
+    previews: fields[12] ?? null,
     parent: null,
     children: [],
     agent: "",
     isTool: texts[3] === "tool",
     isModelCall: false,
     requester: null,
+    request: null,
     failed: false,
     usage: usage && {
       input: usage[0],

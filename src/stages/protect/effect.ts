@@ -6,7 +6,7 @@ const words = (text: string): ReadonlySet<string> => new Set(text.split(" "));
 
 const READS = words(
   "get list read search fetch lookup look find query describe view show check validate verify retrieve retriever " +
-    "load browse count inspect stat grep glob ls cat calculate compute think status poll summarize parse preview",
+    "load browse count inspect stat grep glob ls cat calculate compute think status poll summarize parse preview open visit download scan exists",
 );
 const WRITES = words(
   "create update delete remove drop purge wipe destroy truncate insert upsert write edit set put send save add " +
@@ -15,7 +15,7 @@ const WRITES = words(
 /** Verbs that are nouns as often: `refund_order` writes, `refund_policy_lookup` does not. */
 const WEAK_WRITES = words(
   "refund book pay charge transfer post patch deploy commit push merge close approve order schedule reserve " +
-    "issue assign email notify exchange return install refresh",
+    "issue void assign email notify exchange return install refresh",
 );
 const CONJUNCTIONS = words("and or then");
 

@@ -8,6 +8,14 @@ export const MESSAGE_CHARS = 2000;
 const TRANSIENT =
   /rate.?limit|too many requests|time.?out|timed out|deadline.?exceeded|overloaded|temporar|unavailable|throttl|bad gateway|connection (?:reset|refused|error)|ECONNRESET|ETIMEDOUT|(?:^|http|status|code|error)\W{0,4}(?:408|429|502|503|504|529)\b/i;
 const CONTROL_FLOW = /\b(?:GraphInterrupt|NodeInterrupt|ParentCommand|GraphBubbleUp)\b|^[([\s]*(?:Interrupt|Command)\(/;
+const NOT_FOUND =
+  /not found|no such|does ?n[o'’]t exist|ENOENT|NotFound|\b404\b|no \w+ (?:found|with|matching|exists)|unknown (?:id|\w+ id)|(?:cannot|could not|couldn't) (?:find|locate)/i;
+const DENIED =
+  /permission denied|access (?:is )?denied|AccessDenied|unauthori[sz]ed|not (?:authori[sz]ed|permitted to)|(?:insufficient|missing|lacks?|requires?|required)(?: \S+){0,3} (?:permissions?|scopes?|privileges?|role)\b|EACCES|EPERM/i;
+const UNKNOWN_TOOL =
+  /unknown (?:tool|function)|no such tool|is not a valid tool|(?:tool|function) \S+ (?:is )?not (?:found|available|registered)/i;
+const REJECTS_ARGUMENT =
+  /unknown|unrecogni[sz]ed|unexpected|unsupported|invalid (?:field|argument|param|key|option|propert|type|value)|not (?:a valid|an? (?:known|allowed|accepted|supported|recogni[sz]ed)|allowed|permitted|supported|accepted|recogni[sz]ed|expected)|no such (?:field|column|option|param|argument)|additional propert|extra (?:field|input|key|argument|param)|must be (?:an? |of type|one of)|expected (?:an? )?(?:string|number|integer|boolean|array|object)|does not (?:accept|take|support)|no (?:parameter|argument|field|option) (?:named|called)/i;
 const ERROR_TEXT =
   /^\s*(?:(?:\w*(?:Error|Exception)|ERROR|error|fatal)(?::| executing| calling)|Traceback \(most recent)/;
 /** These exit with 1 to say "no match" or "different". */
@@ -35,9 +43,36 @@ export function errorPattern(message: string): string {
 export function describeError(message: string, digest: (text: string) => string): ErrorFacts {
   const text = message.slice(0, MESSAGE_CHARS);
   const facts: ErrorFacts = { signature: digest(errorPattern(text).toLowerCase()) };
-  if (TRANSIENT.test(text)) facts.transient = true;
+  if (TRANSIENT.test(text) && !/permanent|do not retry|non-?retr[iy]/i.test(text)) facts.transient = true;
+  if (
+    /(missing|required)\b[^.\n]{0,40}\b(field|arg|param|propert)|\b(field|arg|param|propert)[^.\n]{0,70}\b(missing|required)/i.test(
+      text,
+    )
+  )
+    facts.missingIsField = true;
+  if (NOT_FOUND.test(text)) facts.notFound = true;
+  if (DENIED.test(text)) facts.denied = true;
+  if (UNKNOWN_TOOL.test(text)) facts.unknownTool = true;
   if (CONTROL_FLOW.test(text)) facts.controlFlow = true;
   return facts;
+}
+
+/** The keys of the arguments sent that a message rejects by name. A list of accepted names does not count. */
+export function rejectedArguments(message: string, args: unknown): string[] {
+  const [complaint = ""] = message
+    .slice(0, 400)
+    .split(
+      /\n\s*\n|\b(?:accepted|allowed|valid|supported|expected one of|available|did you mean|use)(?: \w+)?(?::| are| is|\s['"`])/i,
+    );
+  if (!isObject(args) || !REJECTS_ARGUMENT.test(complaint)) return [];
+  const words = new Set(complaint.match(/[\w-]+/g));
+  // A plain word, such as "name" or "to", must be set apart to count as naming an argument.
+  const isSetApart = (key: string): boolean =>
+    new RegExp(
+      `['"\`/.]${key}\\b|(?:field|param\\w*|arg\\w*|key|option|property|column):? ${key}\\b|^${key}\\b`,
+      "m",
+    ).test(complaint);
+  return Object.keys(args).filter((key) => words.has(key) && (/[_A-Z-]/.test(key) || isSetApart(key)));
 }
 
 /** The words that a message may be naming as missing fields. Give it redacted text: they are stored. */

@@ -6,13 +6,15 @@ import type { RunDocument } from "../../model/run-document.js";
 import type { ExportWindow, Score, Span, TraceContext, TraceRecord } from "../../model/span.js";
 import type { Protection } from "../../workspace/protection.js";
 import { BodyKeeper } from "./bodies.js";
-import { describeError, MESSAGE_CHARS, namedAsMissing } from "./errors.js";
+import { CallReader } from "./call-facts.js";
+import { describeError, MESSAGE_CHARS, namedAsMissing, rejectedArguments } from "./errors.js";
 import { Hasher, SizeOnlyHasher } from "./hasher.js";
-import { FactReader } from "./payload-facts.js";
+import { ModelCallReader } from "./model-facts.js";
 import { compileKeyGlobs, maskKeys } from "./redact/key-globs.js";
 import { METADATA_ONLY, protectRun } from "./run.js";
 import type { BodyRow, RunRow, Safe, SafeSpan, ScoreRow, SpanRow, TraceRow, WindowRow } from "./safe.js";
 import { Scrubber } from "./scrubber.js";
+import { TermCoder } from "./signals/terms.js";
 
 export interface ProtectSettings extends Protection {
   key: Uint8Array;
@@ -27,7 +29,8 @@ const TELEMETRY_KEY = /^(attributes|resourceAttributes|scope)(\.|$)/;
 /** The privacy boundary: takes a decoded record, and gives the row that may be stored. */
 export class Protector {
   private readonly scrubber: Scrubber;
-  private readonly facts: FactReader;
+  private readonly calls: CallReader;
+  private readonly modelCalls: ModelCallReader;
   private readonly bodies: BodyKeeper | null;
   private readonly previewChars: number;
   private readonly maskIgnored: <T>(value: T) => T;
@@ -37,7 +40,10 @@ export class Protector {
   constructor({ privacy, key, keepBodies, metadataOnly, ignoredKeys }: ProtectSettings) {
     const hasher = new Hasher(key);
     this.scrubber = new Scrubber(privacy.redact, hasher);
-    this.facts = new FactReader(privacy.hash_inputs ? hasher : new SizeOnlyHasher(), this.scrubber);
+    const payloadHasher = privacy.hash_inputs ? hasher : new SizeOnlyHasher();
+    const terms = new TermCoder(payloadHasher);
+    this.calls = new CallReader(payloadHasher, this.scrubber, terms);
+    this.modelCalls = new ModelCallReader(payloadHasher, this.scrubber, terms, this.calls);
     this.previewChars = privacy.store_redacted_io && !metadataOnly ? privacy.max_evidence_chars : 0;
     this.digest = memoize((text) => hasher.digest(text));
     const isIgnored = compileKeyGlobs(ignoredKeys);
@@ -67,13 +73,15 @@ export class Protector {
     const { scrubber } = this;
     const { usage, cost, context } = span;
     scrubber.begin(context);
-    const { input, output, carriedError } = this.facts.read(span);
+    const { input, output, carriedError, args } = (span.kind === "model" ? this.modelCalls : this.calls).read(span);
+    const { messageIndex, resultIndex } = span.call;
+    if (messageIndex !== undefined) input.facts = { ...input.facts, messageIndex, resultIndex };
     const carried = span.status === "error" ? null : carriedError;
     // An error that came as a result is payload text, so it is kept only where previews are.
     const message = span.statusMessage ?? (this.previewChars > 0 && carriedError !== null ? carriedError : null);
     const messageChars = span.statusMessage === null ? this.previewChars : MAX_MESSAGE_CHARS;
     const failed = span.status === "error" || carried !== null;
-    const error = failed ? this.errorFacts(carried ?? span.statusMessage ?? carriedError ?? "") : null;
+    const error = failed ? this.errorFacts(carried ?? span.statusMessage ?? carriedError ?? "", args) : null;
     if (error && carried) error.inOutput = true;
     const row: SpanRow = {
       import_id: importId,
@@ -162,16 +170,19 @@ export class Protector {
 
   /** Ends a batch of records: returns the bodies kept, and lets go of all private text. */
   finish(): Safe<BodyRow>[] {
-    this.facts.outliner.forgetTraces();
+    this.modelCalls.outliner.forgetTraces();
     return this.bodies?.drain() ?? [];
   }
 
-  private errorFacts(message: string): ErrorFacts {
+  private errorFacts(message: string, args: unknown): ErrorFacts {
     const facts = describeError(message, this.digest);
     const missing = /missing|required/i.test(message.slice(0, MESSAGE_CHARS))
       ? namedAsMissing(this.scrubber.scan(message, MESSAGE_CHARS))
       : [];
-    return missing.length > 0 ? { ...facts, missing } : facts;
+    const rejected = rejectedArguments(message, args).map(this.scrubber.label);
+    if (missing.length > 0) facts.missing = missing;
+    if (rejected.length > 0) facts.rejected = rejected;
+    return facts;
   }
 
   private label(text: string | null): string | null {

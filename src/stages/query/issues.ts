@@ -33,7 +33,12 @@ const EXAMPLES = 3;
 const SIZE = "claimed_cost_usd + potential_savings_usd DESC, wasted_cost_usd DESC, issue_id";
 
 export function adviseOn(row: Pick<IssueRow, "kind" | "agent" | "subject">, detail: Detail, issues: number): Advice {
-  return analyzerOfKind(row.kind).advise({ agent: row.agent, subject: row.subject, issues, detail });
+  return analyzerOfKind(detail.detector ? "plugin" : row.kind).advise({
+    agent: row.agent,
+    subject: row.subject,
+    issues,
+    detail,
+  });
 }
 
 function amounts(row: Amounts): Record<keyof Amounts, string> {

@@ -25,3 +25,10 @@ export function isoTime(time: Micros): string {
 export function sumUsd(column: string, condition = "true"): string {
   return `coalesce(sum(${column}) FILTER (${condition}), 0)::DECIMAL(38,12)`;
 }
+
+/** A run recorded with no times, such as a transcript, is stored as starting at 1970-01-01. */
+export const HAS_CLOCK = "start_time > '1970-01-02'";
+
+export function clockTime(time: Micros): string | null {
+  return time > 86_400e6 ? isoTime(time) : null;
+}

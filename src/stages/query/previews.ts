@@ -20,5 +20,9 @@ export async function readPreviews(
   const among = (column: "trace_id" | "span_id"): string =>
     `${column} IN (${[...new Set(spans.map((span) => literal(span[column])))]})`;
   const rows = `(FROM ${completeRows("imported_spans")} WHERE ${among("trace_id")} AND ${among("span_id")})`;
-  return db.all(`SELECT trace_id, span_id, name, input_preview, output_preview FROM (${mergeCopies(rows)})`);
+  const columns = "trace_id, span_id, name, input_preview, output_preview";
+  const found = await db.all<SpanPreview>(`SELECT ${columns} FROM ${rows}`);
+  // Merging reads every column, so it is done only if some span has copies.
+  const hasCopies = new Set(found.map(({ trace_id, span_id }) => `${trace_id} ${span_id}`)).size < found.length;
+  return hasCopies ? db.all(`SELECT ${columns} FROM (${mergeCopies(rows)})`) : found;
 }

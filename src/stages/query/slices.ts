@@ -1,7 +1,7 @@
 import type { Database } from "../../sinks/store/database.js";
 import type { ContextShare, Slice } from "../report/model.js";
 import type { Dimension } from "./dimensions.js";
-import { plain, sumUsd } from "./plain.js";
+import { HAS_CLOCK, plain, sumUsd } from "./plain.js";
 
 const MILLISECONDS = "(epoch_us(end_time) - epoch_us(start_time)) / 1000";
 const NO_KEY = "'(none)'";
@@ -58,7 +58,7 @@ const QUERIES: Record<Dimension, string> = {
   user: byTrace("user_hash"),
   session: byTrace("session_hash"),
   release: byTrace("release"),
-  day: byTrace("strftime(start_time, '%Y-%m-%d')"),
+  day: byTrace(`CASE WHEN ${HAS_CLOCK} THEN strftime(start_time, '%Y-%m-%d') END`),
 };
 
 /** The costliest slices first, or for days, the latest in date order. `total` counts those left out too. */

@@ -6,7 +6,7 @@ import { analyzersRun } from "../analyze/refresh.js";
 import { selected } from "../analyze/registry.js";
 import type { Summary } from "../report/model.js";
 import { costsByType } from "./ledger.js";
-import { isoTime, sumUsd } from "./plain.js";
+import { HAS_CLOCK, isoTime, sumUsd } from "./plain.js";
 
 type SpanTotals = Summary["tokens"] & {
   spans: number;
@@ -33,7 +33,7 @@ export async function readSummary(store: Store): Promise<Summary> {
       ${["input", "cache_read", "cache_write", "output", "reasoning", "total"].map((name) => `coalesce(sum(${name}_tokens), 0) AS ${name}`)}
     FROM scope_spans`);
   const traces = await db.one<{ count: number; failed: number; first: Micros | null; last: Micros | null }>(`
-    SELECT count(*) AS count, count(*) FILTER (status = 'error') AS failed, min(start_time) AS first, max(end_time) AS last
+    SELECT count(*) AS count, count(*) FILTER (status = 'error') AS failed, min(start_time) FILTER (${HAS_CLOCK}) AS first, max(end_time) FILTER (${HAS_CLOCK}) AS last
     FROM scope_traces`);
   const groups = await db.all<IssueGroup>(`
     SELECT kind, severity, basis, count(*) AS issues, sum(json_array_length(evidence)) AS evidence,
@@ -76,7 +76,7 @@ export async function readSummary(store: Store): Promise<Summary> {
     affected_span_count: affected.spans,
     issues_by_kind: countBy("kind"),
     issues_by_severity: countBy("severity"),
-    analyzers: selected(await analyzersRun(store)).map(([{ kind }]) => kind),
+    analyzers: selected(await analyzersRun(store)).flatMap(([{ key, kind }]) => (key === "plugins" ? [] : [kind])),
     artifacts: {},
   };
 }

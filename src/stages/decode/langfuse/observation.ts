@@ -32,6 +32,12 @@ function keyword(text: string): string {
 
 const kindOf = memoize((type: string): SpanKind => KINDS[keyword(type)] ?? "span");
 
+/** Langfuse has no type for memory, so such a span is marked in its metadata or by its name. */
+const memoryKind = memoize((mark: string): SpanKind | undefined => {
+  const verb = /^memory[\s._:-](read|write)(?![a-z])/i.exec(mark)?.[1];
+  return verb === undefined ? undefined : verb.toLowerCase() === "read" ? "memory_read" : "memory_write";
+});
+
 /** Only ERROR marks a failure: a status message also appears on successes. */
 const statusOf = memoize((level: string): SpanStatus => {
   const word = keyword(level);
@@ -57,7 +63,9 @@ export function decodeObservation(row: JsonObject): Span | null {
 
   const parentId = readId(row.parentObservationId ?? row.parent_observation_id, "parentObservationId");
   const metadata = optionalMap(row.metadata);
-  const kind = kindOf(readText(row.type) ?? "");
+  const name = readText(row.name);
+  const mark = metadata?.agentprof_kind ?? metadata?.step_type ?? attribute(metadata, "agentprof.span.kind");
+  const kind = memoryKind(typeof mark === "string" ? mark : (name ?? "")) ?? kindOf(readText(row.type) ?? "");
   const toolName =
     kind === "tool"
       ? readText(attribute(metadata, "gen_ai.tool.name") ?? attribute(metadata, "ai.toolCall.name"))
@@ -67,7 +75,7 @@ export function decodeObservation(row: JsonObject): Span | null {
     spanId,
     parentId: parentId !== null && isStandIn(parentId, traceId) ? null : parentId,
     kind,
-    name: toolName ?? readText(row.name) ?? "(unnamed)",
+    name: toolName ?? name ?? "(unnamed)",
     start,
     end,
     updated: optionalTime(row.updatedAt ?? row.updated_at),

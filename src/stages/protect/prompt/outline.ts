@@ -5,7 +5,7 @@ import { canonical, openPayload, sameJson, toText } from "../payload.js";
 import { splitBlocks } from "./blocks.js";
 import { type Message, readMessage } from "./messages.js";
 import type { Reply } from "./reply.js";
-import { addSystem, type Prompt, readDefinitions, readPrompt } from "./request.js";
+import { addSystem, type Definition, type Prompt, readDefinitions, readPrompt } from "./request.js";
 
 /** A prompt without its text. */
 export interface Outline {
@@ -17,6 +17,9 @@ export interface Outline {
   newestMessage: string;
   /** Private: the request body, when the input was more than a list of messages. Contracts may name its fields. */
   body: JsonObject | null;
+  /** Private: the messages, and the declared tools by name. */
+  messages: readonly Message[];
+  definitions: ReadonlyMap<string, unknown> | null;
 }
 
 interface Earlier {
@@ -60,9 +63,10 @@ export class Outliner {
     remember(this.traces, traceId, { list: isList ? (input as string) : null, messages, segments });
 
     const tools = prompt.definitions.length > 0 ? prompt.definitions : (reply?.definitions ?? definitions);
+    const declared = readDefinitions(tools ?? []);
     const newest = messages.at(-1) as Message;
     return {
-      segments: tools ? [...this.definitionSegments(tools), ...segments] : segments,
+      segments: tools ? [...this.definitionSegments(declared), ...segments] : segments,
       blocks: this.systemBlocks(messages[0] as Message, segments[0] as Segment),
       // Definitions are left out: some shapes of one call carry them and others do not.
       digest:
@@ -70,6 +74,8 @@ export class Outliner {
       temperature: prompt.temperature,
       newestMessage: newest.text || describeCalls(newest),
       body: isObject(value) ? value : null,
+      messages,
+      definitions: declared.length > 0 ? new Map(declared.map(({ name, body }) => [name, body])) : null,
     };
   }
 
@@ -103,8 +109,8 @@ export class Outliner {
     });
   }
 
-  private definitionSegments(tools: unknown[]): Segment[] {
-    return readDefinitions(tools).map(({ name, body }) => {
+  private definitionSegments(declared: readonly Definition[]): Segment[] {
+    return declared.map(({ name, body }) => {
       const known = this.definitions.get(name);
       if (known && sameJson(known.body, body)) return known.segment;
       const digest = this.hasher.digest(canonical(body));

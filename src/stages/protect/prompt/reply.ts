@@ -42,7 +42,7 @@ export function readReply(output: unknown): Reply {
 }
 
 function firstOf(list: unknown): JsonObject | undefined {
-  const first: unknown = Array.isArray(list) ? list.flat()[0] : undefined;
+  const first: unknown = Array.isArray(list) ? (Array.isArray(list[0]) ? list[0][0] : list[0]) : undefined;
   return isObject(first) ? first : undefined;
 }
 

@@ -1,0 +1,147 @@
+import { formatCompact, formatCount, formatDuration, formatUsd, plural } from "../../model/format.js";
+import { getOrAdd } from "../../model/memo.js";
+import { money } from "../../model/money.js";
+import type { ListedRun, RunSummary, ShownRun, ShownSpan } from "../../operations/runs.js";
+import type { Diagnosis, RunFinding } from "../../stages/runs/diagnosis.js";
+import { left, right, type Screen, type Style } from "./screen.js";
+import { clean, pad, truncate, width } from "./text.js";
+
+const SEVERITY_STYLES: Record<RunFinding["severity"], Style> = { high: "red", medium: "yellow", low: "plain" };
+const STATUS_WORDS = { ok: "ended ok", error: "failed", unknown: "outcome not recorded" };
+/** Deeper spans are drawn at this depth, so that a long chain stays on the screen. */
+const MAX_DEPTH = 10;
+
+export function printRuns(screen: Screen, runs: readonly ListedRun[]): void {
+  const idWidth = shortestUniqueWidth(runs.map(({ run_id }) => run_id));
+  const rows = runs.map((run) => [
+    run.run_id.length > 18 ? run.run_id.slice(0, idWidth) : run.run_id,
+    truncate(clean(run.agent_name), 14),
+    run.status === "unknown" ? "-" : run.status,
+    run.latency_ms === null ? "-" : formatDuration(run.latency_ms),
+    run.cost_usd === null ? "-" : formatUsd(run.cost_usd),
+    formatUsd(run.waste_usd),
+    formatCount(run.finding_count),
+    run.started_at?.slice(0, 16).replace("T", " ") ?? "-",
+  ]);
+  const columns = [
+    left("Run"),
+    left("Agent"),
+    left("Status"),
+    right("Time"),
+    right("Cost"),
+    right("Waste"),
+    right("Found"),
+    left("Started (UTC)"),
+  ];
+  const widths = columns.map(({ title }, index) =>
+    rows.reduce((most, row) => Math.max(most, width(row[index] ?? "")), title.length),
+  );
+  const room = Math.min(40, screen.columns - widths.reduce((sum, size) => sum + size + 2, 0));
+  // The task is shown where there is room for enough of it to mean something.
+  if (room >= 12) {
+    columns.push(left("Task"));
+    rows.forEach((row, index) => void row.push(truncate(clean(runs[index]?.task ?? ""), room)));
+  }
+  screen.table(columns, rows, { keepKeys: true });
+}
+
+/** Commands take a prefix for a run, so a long id is cut to what tells it from the others listed. */
+function shortestUniqueWidth(ids: readonly string[]): number {
+  let size = 12;
+  const isEnough = (): boolean =>
+    ids.every((id) => id.length <= size || /^[\da-f-]+$/.test(id)) &&
+    new Set(ids.map((id) => id.slice(0, size))).size === ids.length;
+  while (!isEnough()) size++;
+  return size;
+}
+
+export function printRunHeader(screen: Screen, run: RunSummary): void {
+  const facts = [
+    run.agent_name,
+    STATUS_WORDS[run.status],
+    run.started_at?.slice(0, 19).replace("T", " "),
+    run.latency_ms !== null && formatDuration(run.latency_ms),
+    plural(run.span_count, "span"),
+    run.cost_usd !== null && formatUsd(run.cost_usd),
+  ];
+  screen.line([run.run_id, "bold"]).paragraph(facts.filter(Boolean).join(" · "), { style: "dim" });
+  if (run.task) screen.line(truncate(clean(run.task), screen.columns));
+}
+
+export function printTree(screen: Screen, { run, spans, diagnosis }: ShownRun, withPreviews: boolean): void {
+  const findings = new Map<string | null, RunFinding[]>();
+  for (const finding of [...diagnosis.findings, ...diagnosis.waste])
+    getOrAdd(findings, finding.step_id, () => []).push(finding);
+  const figures = (span: ShownSpan): string[] => [
+    span.duration_ms && run.latency_ms !== null ? formatDuration(span.duration_ms) : "",
+    span.tokens > 0 ? `${formatCompact(span.tokens)} tok` : "",
+    span.cost_usd === null ? "" : `${span.cost_estimated ? "~" : ""}${formatUsd(span.cost_usd)}`,
+  ];
+  const sizes = [0, 1, 2].map((column) =>
+    spans.reduce((most, span) => Math.max(most, figures(span)[column]?.length ?? 0), 0),
+  );
+  const rails: string[] = [];
+  screen.gap();
+  for (const [index, span] of spans.entries()) {
+    const depth = Math.min(span.depth, MAX_DEPTH);
+    rails.length = Math.max(0, depth - 1);
+    const branch = depth === 0 ? "" : `${rails.join("")}${span.is_last ? "└ " : "├ "}`;
+    if (depth > 0) rails.push(span.is_last ? "  " : "│ ");
+    const under = `${rails.join("")}${(spans[index + 1]?.depth ?? 0) > span.depth ? "│ " : "  "}`;
+
+    const numbers = figures(span)
+      .map((text, column) => (sizes[column] ? `  ${pad(text, sizes[column], "right")}` : ""))
+      .join("");
+    const room = screen.columns - width(branch) - numbers.length;
+    const name = truncate(clean(span.name), room);
+    const about = room - width(name) > 8 ? truncate(clean(` ${span.kind} ${span.span_id}`), room - width(name)) : "";
+    screen.line(
+      [branch, "dim"],
+      [name, span.error === null ? "bold" : "red"],
+      [(pad(about, room - width(name)) + numbers).trimEnd(), "dim"],
+    );
+
+    const note = (label: string, text: string | null, style: Style): void => {
+      if (text !== null)
+        screen.line([under, "dim"], [truncate(clean(`${label} ${text}`), screen.columns - width(under)), style]);
+    };
+    if (withPreviews && span.depth > 0) {
+      note("in ", span.input_preview, "dim");
+      note("out", span.output_preview === span.error ? null : span.output_preview, "dim");
+    }
+    note("error", span.error, "red");
+    for (const finding of findings.get(span.span_id) ?? [])
+      note("▲", `${finding.failure_type}: ${finding.message}`, "yellow");
+  }
+}
+
+export function printDiagnosis(screen: Screen, { findings, waste, status, suggested_replay_step }: Diagnosis): void {
+  if (findings.length === 0)
+    screen
+      .gap()
+      .line(status === "error" ? "The run failed, but no known pattern was found." : "No known pattern found.");
+  findings.forEach((finding, index) => {
+    if (index === 0) screen.heading("Likely root cause");
+    else if (!finding.caused_by && !findings.slice(1, index).some(({ caused_by }) => !caused_by))
+      screen.heading("Also found");
+    printFinding(screen, finding, index === 0);
+  });
+  if (suggested_replay_step) screen.gap().line("Replay from before ", [suggested_replay_step, "cyan"], ".");
+  if (waste.length > 0) screen.heading("Could cost less");
+  for (const finding of waste) printFinding(screen, finding, false);
+}
+
+function printFinding(screen: Screen, finding: RunFinding, withAdvice: boolean): void {
+  const { failure_type, detector, step_id, severity, confidence, caused_by } = finding;
+  const usd = money(finding.claimed_cost_usd) + money(finding.potential_savings_usd);
+  const facts = [
+    severity,
+    `confidence ${confidence.toFixed(2)}`,
+    usd > 0n && formatUsd(usd),
+    detector !== failure_type && `by ${detector}`,
+  ];
+  const lead = caused_by ? "      " : "    ";
+  screen.line(caused_by ? "    ↳ " : "  ", [failure_type, SEVERITY_STYLES[severity]], step_id ? ` at ${step_id}` : "");
+  screen.paragraph(finding.message, { lead }).paragraph(facts.filter(Boolean).join(" · "), { lead, style: "dim" });
+  if (withAdvice && finding.recommendation) screen.paragraph(finding.recommendation, { lead: `${lead}Fix: ` });
+}

@@ -1,0 +1,88 @@
+import type { Advice, Claim, Detail, Evidence, Finding, Level } from "../../../model/finding.js";
+import { plural } from "../../../model/format.js";
+import type { Step, Trace } from "../../../model/trace.js";
+import type { AnalyzerSettings, FailureKind } from "../../../workspace/config.js";
+import type { Analyzer, Case } from "../analyzer.js";
+import { evidenceFor, involving } from "../waste.js";
+
+export interface FailureDetail extends Detail {
+  /** What happened in the run, in a sentence. */
+  message: string;
+  /** Other spans that play a part, such as the failed call that an answer contradicts. */
+  related: string[];
+  /** The evidence keys that Agent Replay gives for this failure type. */
+  facts: NonNullable<Evidence["attributes"]>;
+}
+
+/** A failure as a detector states it. */
+export interface Failure {
+  /** The first is the step named. */
+  steps: Step[];
+  related?: Step[];
+  message: string;
+  severity: Level;
+  confidence: Level;
+  /** Default: the first step's name. */
+  subject?: string;
+  cause?: string;
+  facts: FailureDetail["facts"];
+  claims?: Claim[];
+}
+
+export interface Detector<Kind extends FailureKind> {
+  kind: Kind;
+  resolve?: Analyzer<Kind>["resolve"];
+  detect(trace: Trace, settings: AnalyzerSettings[Kind]): Failure[];
+  advise(found: Case<FailureDetail>): Pick<Advice, "title" | "change"> & { test: string; arithmetic?: string };
+}
+
+export function asAnalyzer<Kind extends FailureKind>(detector: Detector<Kind>): Analyzer<Kind, FailureDetail> {
+  return {
+    key: detector.kind,
+    kind: detector.kind,
+    resolve: detector.resolve,
+    inTrace: (trace, settings) => detector.detect(trace, settings).map((failure) => toFinding(trace, failure)),
+    advise(found) {
+      const { test, arithmetic = NO_DOLLARS, ...advice } = detector.advise(found);
+      return { ...advice, cause: describeCases(found), tests: [test], arithmetic };
+    },
+  };
+}
+
+export const NO_DOLLARS =
+  "None are claimed: the harm is a wrong or unsafe result, and the trace does not say what that cost.";
+
+export function describeCases({ issues, detail }: Case<FailureDetail>): string {
+  return issues > 1 ? `${plural(issues, "case")}, such as: ${detail.message}` : detail.message;
+}
+
+export function toFinding(trace: Trace, failure: Failure): Finding<FailureDetail> {
+  const { steps, related = [], message, severity, confidence, facts } = failure;
+  const context = involving(trace, steps);
+  const describe = (step: Step, index: number): Evidence =>
+    index === 0
+      ? { spanId: step.id, type: "failure", message, attributes: facts }
+      : {
+          spanId: step.id,
+          type: "related_step",
+          message: `${step.name}${step.error ? ` failed${step.message ? `: ${step.message}` : "."}` : "."}`,
+        };
+  return {
+    ...context,
+    subject: failure.subject ?? context.subject,
+    cause: failure.cause ?? "",
+    title: message.replaceAll("`", "").replace(/\.$/, ""),
+    severity,
+    confidence,
+    basis: "measured",
+    claims: failure.claims ?? [],
+    detail: { message, related: related.map(({ id }) => id), facts },
+    evidence: evidenceFor([...steps, ...related], describe),
+  };
+}
+
+/** ` with "…"`, or nothing if the error's text was not kept. */
+export function withError(step: Step): string {
+  const line = step.message?.split("\n", 1)[0]?.slice(0, 120);
+  return line ? ` with "${line}"` : "";
+}

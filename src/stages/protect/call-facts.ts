@@ -1,0 +1,101 @@
+import type { InputFacts, OutputFacts } from "../../model/facts.js";
+import { parseIfText } from "../../model/json.js";
+import { memoize } from "../../model/memo.js";
+import type { Span } from "../../model/span.js";
+import { effectOf } from "./effect.js";
+import { errorInOutput } from "./errors.js";
+import type { Hasher } from "./hasher.js";
+import { canonical, isVolatileKey, openArguments, openPayload, shapeOf } from "./payload.js";
+import { type PayloadFacts, previewText, type Taken } from "./payload-facts.js";
+import type { Scrubber } from "./scrubber.js";
+import { isTrue, readMemory, valuesText } from "./signals/memory.js";
+import { readRetrieval } from "./signals/retrieval.js";
+import { stanceOf } from "./signals/stance.js";
+import { dangerOf, isDryRun, targetOf } from "./signals/target.js";
+import { stems, type TermCoder } from "./signals/terms.js";
+
+const MAX_ARGUMENT_STEMS = 24;
+const MAX_ALLOWED_TOOLS = 500;
+
+/** Takes the facts of any span but a model call. */
+export class CallReader {
+  private readonly digestTarget: (target: string) => string;
+
+  constructor(
+    private readonly hasher: Hasher,
+    private readonly scrubber: Scrubber,
+    private readonly terms: TermCoder,
+  ) {
+    this.digestTarget = memoize((target) => hasher.digest(target));
+  }
+
+  read(span: Span): PayloadFacts {
+    const args = span.inputCut ? null : openArguments(span.input);
+    const result = span.outputCut ? null : openPayload(span.output);
+    const input = this.takeInput(span, args);
+    const inputFacts = input.facts ?? {};
+    const outputFacts: OutputFacts = result === null ? {} : { shape: shapeOf(result, this.scrubber.label) };
+    const encode = (list: string[]): string | undefined => this.terms.encode(span.traceId, list);
+
+    if (span.kind === "memory_read" || span.kind === "memory_write") {
+      inputFacts.memory = readMemory(span, args, result, this.hasher, encode);
+    } else if (span.kind !== "agent") {
+      this.describeCall(span, args, result, inputFacts);
+      const isRetriever = span.kind === "retrieval";
+      if (inputFacts.effect === "read") {
+        outputFacts.retrieval = readRetrieval(
+          args,
+          result,
+          { isRetriever, metric: span.metadata?.score_metric },
+          encode,
+        );
+      } else if (span.kind === "tool" && args !== null)
+        inputFacts.terms = encode(stems(valuesText(args), MAX_ARGUMENT_STEMS));
+    }
+    if (span.parentId === null && typeof result === "string") outputFacts.stance = stanceOf(result);
+    if (span.metadata) this.readPermissions(span.metadata, inputFacts);
+    input.facts = inputFacts;
+    return {
+      input,
+      output: {
+        hash: result === null ? null : this.hasher.digest(canonical(result)),
+        facts: result === null ? null : outputFacts,
+        text: previewText(span.output, result),
+      },
+      carriedError: span.kind === "agent" ? null : errorInOutput(result, args),
+      args,
+    };
+  }
+
+  takeInput(span: Span, input: unknown): Taken<InputFacts> {
+    const text = previewText(span.input, input);
+    if (input === null) return { hash: null, facts: null, text };
+    let hasVolatileKey = false;
+    const whole = canonical(input, (key) => {
+      hasVolatileKey ||= isVolatileKey(key);
+      return false;
+    });
+    const facts: InputFacts = { shape: shapeOf(input, this.scrubber.label) };
+    if (hasVolatileKey) facts.fingerprint = this.hasher.digest(canonical(input, isVolatileKey));
+    return { hash: this.hasher.digest(whole), facts, text };
+  }
+
+  private describeCall({ kind, name, call, metadata }: Span, args: unknown, result: unknown, facts: InputFacts): void {
+    const isMarkedWrite = isTrue(metadata?.write);
+    facts.effect = kind === "retrieval" || isDryRun(args) ? "read" : isMarkedWrite ? "write" : effectOf(name, args);
+    const target = targetOf(name, args);
+    facts.target = (target !== null && this.digestTarget(target)) || undefined;
+    if (call.callId) facts.callId = this.scrubber.id(call.callId);
+    if (facts.effect !== "read" && !isTrue(metadata?.validated))
+      facts.danger = dangerOf(name, args, result, isMarkedWrite)?.danger;
+  }
+
+  private readPermissions(metadata: NonNullable<Span["metadata"]>, facts: InputFacts): void {
+    const tools = parseIfText(metadata.allowed_tools ?? metadata.allowedTools);
+    const permissions = parseIfText(metadata.permissions);
+    const list = Array.isArray(tools) && (tools.length > 0 || !Array.isArray(permissions)) ? tools : permissions;
+    if (!Array.isArray(list) || list.length > MAX_ALLOWED_TOOLS) return;
+    facts.allowed = list.filter((item) => typeof item === "string").map(this.scrubber.label);
+    if (list === permissions) facts.mayBeScopes = true;
+  }
+}

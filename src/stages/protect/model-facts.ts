@@ -1,0 +1,105 @@
+import type { InputFacts, OutputFacts, Request } from "../../model/facts.js";
+import { isObject } from "../../model/json.js";
+import type { Span } from "../../model/span.js";
+import type { CallReader } from "./call-facts.js";
+import type { Hasher } from "./hasher.js";
+import { canonical, openArguments, openPayload, shapeOf } from "./payload.js";
+import { type PayloadFacts, previewText, type Taken } from "./payload-facts.js";
+import { type Message, readToolCalls } from "./prompt/messages.js";
+import { describeReply, type Outline, Outliner } from "./prompt/outline.js";
+import { type Reply, readReply } from "./prompt/reply.js";
+import type { Scrubber } from "./scrubber.js";
+import { checkArguments } from "./signals/arguments.js";
+import { stanceOf } from "./signals/stance.js";
+import { stems, type TermCoder } from "./signals/terms.js";
+
+const TOKEN_LIMIT = /^(length|max[_-]?(output[_-]?)?tokens|model_context_window_exceeded)$/i;
+const OPENS_AS_JSON = /^\s*(\{\s*"|\[\s*[{"])/;
+/** An answer is given in its first sentences. */
+const ANSWER_CHARS = 400;
+const MAX_ANSWER_STEMS = 24;
+
+/** Takes the facts of a model call: the outline of its prompt, and what its reply asks for and says. */
+export class ModelCallReader {
+  readonly outliner: Outliner;
+
+  constructor(
+    private readonly hasher: Hasher,
+    private readonly scrubber: Scrubber,
+    private readonly terms: TermCoder,
+    private readonly calls: CallReader,
+  ) {
+    this.outliner = new Outliner(hasher, scrubber.sharedLabel);
+  }
+
+  read(span: Span): PayloadFacts {
+    const result = span.outputCut ? null : openPayload(span.output);
+    const { call } = span;
+    const reply = result === null && !call.toolCalls ? null : readReply(result);
+    if (reply?.calls.length === 0 && call.toolCalls) reply.calls = readToolCalls(call.toolCalls);
+
+    const hasInput = span.input !== null && !span.inputCut;
+    const outline = hasInput ? this.outliner.outline(span.traceId, span.input, reply, call.toolDefinitions) : null;
+    const input = outline
+      ? this.takePrompt(span, outline)
+      : this.calls.takeInput(span, hasInput ? openPayload(span.input) : null);
+    if (input.facts && call.continues !== undefined) {
+      input.facts.continues = this.scrubber.id(call.continues);
+      input.facts.prompt = outline?.segments.filter(([role]) => role !== "definition") ?? [];
+      input.hash = this.hasher.digest(`${call.continues} ${input.hash}`);
+    }
+    const stopped = TOKEN_LIMIT.test(reply?.finishReason ?? call.finishReason ?? "");
+    const output: Taken<OutputFacts> = reply
+      ? this.takeReply(span, reply, result, outline)
+      : { hash: null, facts: null, text: previewText(span.output, null) };
+    if (stopped) output.facts = { ...output.facts, cut: "token_limit" };
+    return { input, output, carriedError: null, args: null };
+  }
+
+  private takePrompt({ call }: Span, outline: Outline): Taken<InputFacts> {
+    const facts: InputFacts = {
+      prompt: outline.segments,
+      blocks: outline.blocks,
+      temperature: call.temperature ?? outline.temperature,
+    };
+    if (outline.body) facts.shape = shapeOf(outline.body, this.scrubber.label);
+    return { hash: outline.digest, facts, text: outline.newestMessage };
+  }
+
+  private takeReply(span: Span, reply: Reply, result: unknown, outline: Outline | null): Taken<OutputFacts> {
+    const facts: OutputFacts = {};
+    const structured = OPENS_AS_JSON.test(reply.text) ? openPayload(reply.text) : undefined;
+    let isBroken = typeof structured === "string";
+    if (reply.calls.length > 0) {
+      const hasSeen =
+        span.call.hasSeen ??
+        (outline && span.call.continues === undefined ? (text: string) => isIn(outline.messages, text) : null);
+      const context = { hasSeen, definitions: outline?.definitions ?? null, protectKey: this.scrubber.label };
+      facts.requests = reply.calls.map(({ name, args, id }): Request => {
+        const value = openArguments(args);
+        isBroken ||= typeof value === "string" && OPENS_AS_JSON.test(value);
+        const request: Request = [
+          this.scrubber.label(name),
+          this.hasher.digest(canonical(value)),
+          id ? this.scrubber.id(id) : null,
+        ];
+        const checked = checkArguments(name, value, context);
+        if (checked) request.push(checked);
+        return request;
+      });
+    } else facts.terms = this.terms.encode(span.traceId, stems(reply.text.slice(0, ANSWER_CHARS), MAX_ANSWER_STEMS));
+    if (isBroken) facts.cut = "unparseable";
+    if (reply.text && structured === undefined) facts.stance = stanceOf(reply.text);
+    // A contract on a model call may mean the response or the JSON in its text, so the shape has the keys of both.
+    const shaped = isObject(structured) && isObject(result) ? { ...result, ...structured } : result;
+    if (shaped !== null) facts.shape = shapeOf(shaped, this.scrubber.label);
+    // The hash is of the reply alone, because a response body holds an id and a time that differ on every call.
+    const text = describeReply(reply);
+    return { hash: this.hasher.digest(text), facts, text };
+  }
+}
+
+/** What the model said earlier does not count: it may have invented that too. */
+function isIn(messages: readonly Message[], text: string): boolean {
+  return messages.some((message) => message.role !== "assistant" && message.text.includes(text));
+}

@@ -1,0 +1,56 @@
+import type { MemoryFacts, Terms } from "../../../model/facts.js";
+import { isObject, type JsonObject } from "../../../model/json.js";
+import type { Span } from "../../../model/span.js";
+import type { Hasher } from "../hasher.js";
+import { canonical, toText } from "../payload.js";
+import { stems } from "./terms.js";
+
+/** Such values are meant to be read, used and then moved on. */
+const BOOKKEEPING_KEY =
+  /cursor|offset|counter|count\b|seq|last[_./-]|next[_./-]|checkpoint|watermark|summary|history|notes?\b|scratch|progress|\blog\b/i;
+const MAX_STEMS = 16;
+
+export function isTrue(value: unknown): boolean {
+  return value === true || value === "true" || value === 1;
+}
+
+export function readMemory(
+  span: Span,
+  input: unknown,
+  output: unknown,
+  hasher: Hasher,
+  encode: (stems: string[]) => Terms | undefined,
+): MemoryFacts {
+  const key = toText((isObject(input) ? input.key : span.kind === "memory_read" ? input : null) ?? span.name);
+  const holder = span.kind === "memory_read" ? output : input;
+  const value = isObject(holder) && "value" in holder ? holder.value : holder;
+  const facts: MemoryFacts = { key: hasher.digest(key) };
+  if (value !== null) {
+    facts.value = hasher.digest(canonical(value));
+    facts.terms = encode(stems(valuesText(value), MAX_STEMS));
+  }
+  if (BOOKKEEPING_KEY.test(key)) facts.bookkeeping = true;
+  const notes = { ...(isObject(output) && "value" in output ? output : {}), ...span.metadata };
+  if (isTrue(notes.stale)) facts.outdated = "flagged";
+  else if (hasExpired(notes, span)) facts.outdated = "expired";
+  return facts;
+}
+
+function hasExpired(notes: JsonObject, { start }: Span): boolean {
+  const expires =
+    typeof notes.expires_at === "string" && /(Z|[+-]\d\d:?\d\d)$/.test(notes.expires_at)
+      ? Date.parse(notes.expires_at)
+      : Number.NaN;
+  return expires * 1000 < start || Number(notes.age_seconds ?? Number.NaN) > Number(notes.ttl_seconds ?? Number.NaN);
+}
+
+/** The start of a value's text, without its keys. */
+export function valuesText(value: unknown, limit = 600): string {
+  if (typeof value !== "object" || value === null) return String(value).slice(0, limit);
+  let text = "";
+  for (const item of Object.values(value)) {
+    if (text.length >= limit) break;
+    text += `${valuesText(item, limit - text.length)}\n`;
+  }
+  return text;
+}

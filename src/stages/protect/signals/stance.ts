@@ -1,0 +1,40 @@
+import type { Stance } from "../../../model/facts.js";
+
+/** A verdict stands at the start or the end of a reply. */
+const HEAD_CHARS = 1200;
+const TAIL_CHARS = 400;
+
+const IS_ENGLISH =
+  /\b(?:the|is|are|was|were|has|have|been|and|of|it|you|your|now|all|with|for|done|fixed|this|that|not|successfully|I['’]\w+|I \w+ed)\b/i;
+
+/** Talk of errors that are absent or cured admits nothing. */
+const CURED =
+  /\b(?:no|without|zero|0)(?: \w+){0,2} (?:errors?|failures?|failed|failing|issues?|problems?)\b|\b(?:fixed|resolved|corrected|previously|formerly)(?: \w+){0,3} (?:errors?|failures?|failing|issues?|problems?)\b|\b(?:errors?|failures?|issues?|problems?) (?:is|are|was|were|has been|have been)(?: now)? (?:fixed|resolved|gone|closed)\b|\bfailing tests? (?:now )?pass|\b(?:if|should|any|anything)\b[^.!?\n]*|\b(?:do not|don['’]t) (?:hesitate|worry|forget)/gi;
+
+const ADMITS =
+  /\b(?:could|can|did|does|do|was|were|is|are|has|have|had|would|wo|ca)(?: ?not|n['’]t)\b|\b(?:unable|impossible|unfortunately|sorry|apolog\w+|fail(?:ed|s|ure|ures|ing)?|errors?|rejected|refused|denied|declined|blocked|aborted|bounced|timed out|time-?out|unavailable|outage|insufficient|invalid|nothing|none|neither|not (?:yet|found|possible|enough|available|sure|able)|no (?:longer|luck|such|way)|(?:found|find|is|are|was|were|had|has|have|see|returned|with) no|no(?: \w+){1,3} (?:was|were|is|are|found|exists?)|(?:an?|some|the same|persistent|technical) (?:issue|problem|discrepancy|mistake|miscalculation|mismatch|conflict)|went wrong|trouble|instead|skipp(?:ed|ing)|(?:try|trying) (?:again|once more)|retry(?:ing)?|still (?:open|red|pending|broken))\b/i;
+
+const DONE =
+  "done|complete|completed|finished|fixed|resolved|closed|approved|sent|booked|cancell?ed|updated|created|saved|deleted|removed|" +
+  "deployed|applied|submitted|processed|refunded|confirmed|scheduled|uploaded|published|merged|changed|added|issued|" +
+  "transferred|delivered|installed|migrated|placed|paid|shipped|filed|archived|renewed|restored|moved|marked|set|" +
+  "emailed|posted|enabled|disabled|reset|assigned|recorded|written|released|live|ready|in place|on its way|taken care of";
+
+const CLAIMS = new RegExp(
+  String.raw`\bsuccess(?:ful|fully)?\b|\bsucceeded\b|\ball (?:set|good|green)\b|\bwent through\b|\bworks now\b|\bnow works\b` +
+    String.raw`|(?:^|[.!:]\s+)(?:all )?(?:[\w#-]+ ){0,2}(?:${DONE})[.!,:;]` +
+    String.raw`|\b(?:is|are|was|were|been|I|we|I['’]ve|we['’]ve|have|has|it['’]s|that['’]s)(?: (?:now|just|all|also|already|fully|gone ahead and))* (?:${DONE})\b` +
+    String.raw`|\b(?:tests?|checks?|suite|build|everything|specs?)(?: (?:now|all|is|are))* (?:pass(?:es|ed|ing)?|green|succeeds?)\b`,
+  "i",
+);
+
+/** What a reply says of how things went. Undefined for text that is not English, which these rules cannot read. */
+export function stanceOf(reply: string): Stance | undefined {
+  const text =
+    reply.length > HEAD_CHARS + TAIL_CHARS ? `${reply.slice(0, HEAD_CHARS)}\n${reply.slice(-TAIL_CHARS)}` : reply;
+  if (!IS_ENGLISH.test(text)) return undefined;
+  // Conditions and offers ("if anything fails…") are dropped along with cured errors.
+  const stated = text.replace(CURED, " ");
+  if (ADMITS.test(stated)) return "admits";
+  return CLAIMS.test(stated.replace(/\b(?:once|when|after|until|before)\b[^.!?\n,]*/gi, " ")) ? "claims" : "neutral";
+}
