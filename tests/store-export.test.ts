@@ -78,12 +78,14 @@ describe("export and merge", () => {
     expect(await target.sql("SELECT body FROM bodies WHERE body LIKE '%words of%' ORDER BY body")).toHaveLength(2);
   });
 
-  test("another hash key is refused, and a store with no key takes on the export's", async () => {
-    const other = { env: { AGENTPROF_HASH_SALT: "some other key entirely" } };
-    await expect(merge(new Project(), halves[0], other)).rejects.toMatchObject({ code: "hash_key" });
-    const keyless = new Project();
-    expect((await merge(keyless, halves[0], { env: {} })).unchanged).toBe(false);
-    expect(keyless.run(["ingest", inputFile(chat("a", 0))], other).stderr).toContain("hash key");
+  test("another hash key, or none, is refused", async () => {
+    for (const env of [{ AGENTPROF_HASH_SALT: "some other key entirely" }, {}])
+      await expect(merge(new Project(), halves[0], { env })).rejects.toThrow(/made with another hash key/);
+  });
+
+  test("profile takes exports as it takes files", () => {
+    const { summary } = new Project().json(["profile", ...halves]);
+    expect(summary).toMatchObject({ span_count: fleet.length, total_cost_usd: whole.summary.total_cost_usd });
   });
 
   test.each([

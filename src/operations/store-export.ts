@@ -41,10 +41,7 @@ const TABLES: readonly ExportedTable[] = [
       ? byDay(name, completeRows(name))
       : { name, query: `FROM ${completeRows(name)}` },
   ),
-  {
-    name: BODIES.name,
-    query: `FROM ${BODIES.name}`,
-  },
+  { name: BODIES.name, query: `FROM ${BODIES.name}` },
   {
     name: IMPORTS.name,
     query: `

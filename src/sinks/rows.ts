@@ -25,8 +25,12 @@ export async function* jsonRows({ columns, batches }: QueryResult): AsyncGenerat
 /** What a spreadsheet would run as a formula. The full-width forms count in East Asian locales. */
 const FORMULA = /^\s*[=+\-@＝＋－＠]/;
 
+/** Most cells are ids, names and times, which need no further look. */
+const PLAIN = /^\w[\w .:-]*$/;
+
 /** Text is always quoted, so that a spreadsheet that splits at semicolons cannot start a cell inside it. */
 function csvText(text: string): string {
+  if (PLAIN.test(text)) return `"${text}"`;
   const safe = text.includes("\n") ? text.split(/\r?\n/).map(clean).join("\n") : clean(text);
   return `"${FORMULA.test(safe) ? "'" : ""}${safe.replaceAll('"', '""')}"`;
 }

@@ -66,7 +66,7 @@ export const checkCommand = command(
     await writeSummaries(args, result);
     if (args.html && result.diff) await writeDiffPage(args.html, result.diff);
     if (args.html && !result.diff) result.notes.push("No page was written, as nothing was compared with a baseline.");
-    await output(args, result, (screen) => printCheck(screen, result));
     status = result.status;
+    await output(args, result, (screen) => printCheck(screen, result));
   },
 );

@@ -1,9 +1,16 @@
-import { formatMoney, money, sumMoney } from "../../model/money.js";
+import { formatMoney, money, sumMoney, toDollars } from "../../model/money.js";
 import { largestChangeFirst, shift } from "./causes.js";
 import type { Baseline, FixChange, FixTotal, Pair, Sample, Workflow } from "./model.js";
 import { type Estimate, estimate, proportion, sum } from "./statistics.js";
 
 const STATUSES: readonly FixChange["status"][] = ["new", "worse", "gone", "better", "same"];
+
+/** A diff tests many fixes at once, and at 95% one in twenty would move by chance. This is about three standard errors. */
+const MARGINS_TO_MOVE = 1.5;
+
+function hasClearlyMoved(found: Estimate | null): boolean {
+  return !!found?.significant && Math.abs(toDollars(found.after - found.before)) > MARGINS_TO_MOVE * found.margin;
+}
 
 const keyOf = ({ kind, agent, subject }: FixTotal): string => JSON.stringify([kind, agent, subject]);
 
@@ -62,7 +69,7 @@ function compareFix(fix: FixTotal, pairs: readonly Pair[], minRuns: number): Fix
     true,
   ) as Estimate;
   const cost = estimate(both(dollars));
-  const telling = rate.runs >= minRuns ? [cost, rate].find((found) => found?.significant) : undefined;
+  const telling = rate.runs >= minRuns ? [cost, rate].find(hasClearlyMoved) : undefined;
   const [before_runs, after_runs] = [
     sum(pairs, ({ before }) => affected(before)),
     sum(pairs, ({ after }) => affected(after)),
@@ -72,7 +79,7 @@ function compareFix(fix: FixTotal, pairs: readonly Pair[], minRuns: number): Fix
   return {
     status,
     // That a fix is missing from one side is a matter of how often it occurs, whatever it costs.
-    certain: telling !== undefined && (status === direction || rate.significant),
+    certain: status === direction ? telling !== undefined : rate.runs >= minRuns && rate.significant,
     kind,
     agent,
     subject,

@@ -5,7 +5,7 @@ import type { Database } from "../../sinks/store/database.js";
 import { BODIES, IMPORTED_TABLES, IMPORTS, type ImportRow } from "../../sinks/store/raw-tables.js";
 import { pathList } from "../../sinks/store/sql.js";
 import type { Store } from "../../sinks/store/store.js";
-import { findHashKey, keyCheck } from "../../workspace/hash-key.js";
+import { checkHashKey, keyCheck } from "../../workspace/hash-key.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import { Journal } from "../ingest/journal.js";
 import type { MergeResult } from "./index.js";
@@ -55,16 +55,13 @@ async function countRows(db: Database, source: string): Promise<number> {
   return (await db.one<{ count: number }>(`SELECT count(*) AS count FROM ${source}`)).count;
 }
 
-/** An empty store with no key takes on the export's check value, since merging hashes nothing. */
 async function checkKey(workspace: Workspace, store: Store, marker: Marker, folder: string): Promise<void> {
-  const found = findHashKey(workspace);
-  const isEmpty = (await countRows(store.db, IMPORTS.name)) === 0;
-  const own = isEmpty ? found && keyCheck(found.key) : await store.getState<string>("key_check");
-  if (!own || marker.key_check === null || own === marker.key_check) return;
+  const key = await checkHashKey(workspace, store);
+  if (marker.key_check === null || (key && keyCheck(key) === marker.key_check)) return;
   throw new AgentProfError(
     "hash_key",
-    `${folder} was made with another hash key, and mixed keys would hide every repeat. Nothing was merged. ` +
-      `Build every store with the same ${workspace.config.privacy.hmac_salt_env}.`,
+    `${folder} was made with another hash key, and mixed keys would hide every repeat. Nothing was merged. Set ` +
+      `${workspace.config.privacy.hmac_salt_env} as it was there, or if it was unset, to the text of that .agentprof/hash.key.`,
   );
 }
 
