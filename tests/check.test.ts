@@ -107,6 +107,16 @@ describe("budgets", () => {
     expect((await judge(calls(2), { failOn: ["retry_loop"], release: "none" })).status).toBe("unjudged");
   });
 
+  test.each([
+    ["broken", '[{ failure_type: "rude_reply", message: "Rude" }]'],
+    ["held", "[]"],
+    ["unjudged", "JSON.parse('')"],
+  ])("a budget on plugins can be %s", async (status, found) => {
+    const modules = [inputFile(`export default () => ${found};`, "detector.mjs")];
+    const project = new Project({ analyzers: { plugins: { modules } } });
+    expect((await judge(calls(1), { failOn: ["plugin"] }, project)).status).toBe(status);
+  });
+
   test("the config in the manual is valid", async () => {
     const [, config] = /```yaml\n(budgets:.*?)```/s.exec(readFileSync(join(REPO, "docs/baselines.md"), "utf8"));
     const { budgets } = await new Project(config).use(async (workspace) => workspace.config);

@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { AgentProfError } from "../model/errors.js";
+import { readPluginFailures } from "../stages/analyze/plugins.js";
 import { ANALYZERS } from "../stages/analyze/registry.js";
 import { judgeBudgets, rulesOf } from "../stages/baseline/budgets.js";
 import { compare, runsOf, unpricedNotes } from "../stages/baseline/compare.js";
@@ -40,17 +41,21 @@ export async function check(
   const baseline = budgets.baseline === null ? null : loadBaseline(workspace, budgets.baseline);
   checkFilter(options);
 
-  const { current, notes } = await (paths.length === 0
-    ? currentRuns(workspace, options, baseline)
+  const measure = async (where: Workspace) => ({
+    ...(await currentRuns(where, options, baseline)),
+    pluginFailures: await readPluginFailures((await where.store("read")).db),
+  });
+  const { current, notes, pluginFailures } = await (paths.length === 0
+    ? measure(workspace)
     : inScratchStore(workspace, async (scratch) => {
         const { warnings, invalid_count } = await ingest(scratch, paths, options);
-        const found = await currentRuns(scratch, options, baseline);
+        const found = await measure(scratch);
         const skipped = invalid_count > 0 ? [`Invalid records skipped: ${invalid_count}.`] : [];
         return { ...found, notes: [...warnings, ...skipped, ...found.notes] };
       }));
   const runs = runsOf(current.workflows);
   const comparison = baseline && runs > 0 ? { baseline, diff: compare(baseline, current, budgets) } : null;
-  const results = judgeBudgets({ current, comparison, budgets, config: workspace.config });
+  const results = judgeBudgets({ current, comparison, pluginFailures, budgets, config: workspace.config });
   const worst = (["broken", "unjudged"] as const).find((status) => results.some((result) => result.status === status));
   return {
     status: worst ?? "held",

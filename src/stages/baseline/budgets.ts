@@ -2,8 +2,10 @@ import { formatCount, formatPercent, formatUsd, plural } from "../../model/forma
 import { formatMoney, money } from "../../model/money.js";
 import { causeOf, changeOf, signedPercent } from "../../sinks/diff/words.js";
 import type { Config } from "../../workspace/config.js";
+import { analyzerOfKind } from "../analyze/registry.js";
 import { runsOf, totalOf, wasteMetric } from "./compare.js";
 import type { Baseline, BudgetResult, Diff, Metric } from "./model.js";
+import { sum } from "./statistics.js";
 
 type Budgets = Config["budgets"];
 type Judgement = Omit<BudgetResult, "budget" | "limit">;
@@ -12,6 +14,7 @@ export interface Evidence {
   current: Baseline;
   /** The baseline, and how the current runs differ from it. */
   comparison: { baseline: Baseline; diff: Diff } | null;
+  pluginFailures: readonly string[];
   config: Config;
   budgets: Budgets;
 }
@@ -103,14 +106,19 @@ function regression(limit: number, { current, comparison, budgets }: Evidence): 
   return { status: "held", actual, message: facts };
 }
 
-function absence(kind: string, { current, config }: Evidence): Judgement {
+function absence(kind: string, { current, config, pluginFailures }: Evidence): Judgement {
   if (!(kind in current.settings.analyzers)) return unjudged(`The analyzer for ${kind} is turned off.`);
   if (kind === "spec_violation" && config.analyzers.spec_violations.contracts.length === 0)
     return unjudged("No contract is configured under analyzers.spec_violations.");
-  const actual = current.issues_by_kind[kind] ?? 0;
+  if (kind === "plugin" && config.analyzers.plugins.modules.length === 0)
+    return unjudged("No module is configured under analyzers.plugins.");
+  // Plugins name their own kinds.
+  const isOfKind = (found: string): boolean => analyzerOfKind(found).kind === kind;
+  const actual = sum(Object.entries(current.issues_by_kind), ([found, count]) => (isOfKind(found) ? count : 0));
+  if (actual === 0 && kind === "plugin" && pluginFailures.length > 0) return unjudged(pluginFailures.join(" "));
   if (actual === 0) return { status: "held", actual, message: `No ${kind} was found.` };
   const [largest] = current.workflows
-    .flatMap(({ fixes }) => fixes.filter((fix) => fix.kind === kind))
+    .flatMap(({ fixes }) => fixes.filter((fix) => isOfKind(fix.kind)))
     .sort((a, b) => Number(b.usd) - Number(a.usd) || b.runs - a.runs);
   const where = largest ? `, such as ${largest.subject} in ${largest.agent} (${largest.fix_id})` : "";
   return { status: "broken", actual, message: `Found ${plural(actual, `${kind} issue`)}${where}.` };

@@ -1,4 +1,5 @@
 import { formatMoney, money, sumMoney, toDollars } from "../../model/money.js";
+import { analyzerOfKind } from "../analyze/registry.js";
 import { largestChangeFirst, shift } from "./causes.js";
 import type { Baseline, FixChange, FixTotal, Pair, Sample, Workflow } from "./model.js";
 import { type Estimate, estimate, proportion, sum } from "./statistics.js";
@@ -40,7 +41,7 @@ export function compareFixes({ before, after, pairs, added }: Sides, minRuns: nu
       change.certain = false;
   }
   return changes
-    .filter(({ kind }) => kind in before.settings.analyzers && kind in after.settings.analyzers)
+    .filter(({ kind }) => [before, after].every(({ settings }) => analyzerOfKind(kind).kind in settings.analyzers))
     .sort(
       (a, b) =>
         STATUSES.indexOf(a.status) - STATUSES.indexOf(b.status) ||

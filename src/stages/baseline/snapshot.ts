@@ -62,7 +62,8 @@ export async function takeSnapshot(
   for (const { workflow, ...part } of await readParts(db)) workflows.get(workflow)?.parts.push(part);
   const fixes = await readFixTotals(db);
   for (const { workflow, ...fix } of fixes.slice(0, MAX_FIXES)) workflows.get(workflow)?.fixes.push(fix);
-  const analyzers = selected(await analyzersRun(store)).map(([{ kind }, settings]) => [kind, digest(settings)]);
+  // From the config, as the settings in the store can hold paths of this machine.
+  const analyzers = selected(await analyzersRun(store)).map(([{ kind, key }]) => [kind, digest(config.analyzers[key])]);
   return {
     version: BASELINE_VERSION,
     name,
