@@ -1,11 +1,12 @@
 // What the benchmark measures: one entry per row of its table.
 import { availableParallelism } from "node:os";
+import { SOURCES, type Source } from "./sources/index.js";
 import { SHAPES, type Shape } from "./workload-rows.js";
 
 export interface Input {
   shape: Shape;
-  /** A file extension, or "files" for a folder of small JSONL files. */
-  container: "jsonl" | "json" | "jsonl.gz" | "csv" | "parquet" | "files";
+  /** A file extension, "files" for a folder of small JSONL files, or another source that recorded the same runs. */
+  container: "jsonl" | "json" | "jsonl.gz" | "csv" | "parquet" | "files" | Source;
 }
 
 export type Task =
@@ -39,6 +40,7 @@ export const CASES: Case[] = [
   againstJsonl("jsonl.gz"),
   againstJsonl("parquet"),
   againstJsonl("files"),
+  ...SOURCES.map(againstJsonl),
   againstBareLoad("ingest", { shape: "chat", container: "csv" }, TARGET_WORKERS),
 ];
 

@@ -2,6 +2,7 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Input } from "./cases.js";
+import { SOURCES } from "./sources/index.js";
 import { type Truth, writeWorkload } from "./workload.js";
 
 const SMALL_FILE_COUNT = 10_000;
@@ -19,7 +20,11 @@ export async function prepareInput(input: Input, megabytes: number, cacheFolder:
     mkdirSync(cacheFolder, { recursive: true });
     rmSync(truthFile, { force: true });
     const files = input.container === "files" ? SMALL_FILE_COUNT : undefined;
-    writeFileSync(truthFile, JSON.stringify(await writeWorkload({ shape: input.shape, megabytes, file: path, files })));
+    const source = SOURCES.find((name) => name === input.container);
+    writeFileSync(
+      truthFile,
+      JSON.stringify(await writeWorkload({ shape: input.shape, megabytes, file: path, files, source })),
+    );
   }
   return { path, truth: JSON.parse(readFileSync(truthFile, "utf8")) };
 }

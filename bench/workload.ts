@@ -4,6 +4,7 @@ import { realpathSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { Random } from "../src/demo/random.js";
+import { type Source, writeSource } from "./sources/index.js";
 import { writeContainer, writeFolder } from "./workload-containers.js";
 import { SHAPES, type Shape, type Truth, WorkloadRows } from "./workload-rows.js";
 
@@ -20,14 +21,17 @@ export interface WorkloadOptions {
   shuffle?: boolean;
   /** Writes a folder of this many JSONL files. */
   files?: number;
+  /** Writes the runs as this source records them. */
+  source?: Source;
 }
 
 export async function writeWorkload(options: WorkloadOptions): Promise<Truth> {
-  const { shape, megabytes, file, seed = 1, shuffle = false, files } = options;
+  const { shape, megabytes, file, seed = 1, shuffle = false, files, source } = options;
   const bytes = megabytes * 1e6;
   const rows = new WorkloadRows(shape, seed);
   const lines = shuffle ? new Random(seed).shuffled(rows.lines(bytes)) : rows.lines(bytes);
-  if (files) writeFolder(lines, file, files, bytes);
+  if (source) writeSource(source, lines, file);
+  else if (files) writeFolder(lines, file, files, bytes);
   else await writeContainer(lines, file);
   return rows.truth;
 }

@@ -54,7 +54,8 @@ function otelNode(span: Raw): Node {
   return {
     id: span.spanId ?? span.span_id ?? span.spanID ?? span.spanContext.spanId,
     parent: span.parentSpanId ?? span.parent_span_id ?? span.references?.[0]?.spanID ?? span.parentSpanContext?.spanId,
-    tokens: sum([input, output]),
+    // The Vercel sample has no parent links, but its names tell a call from its wrapper.
+    tokens: /^ai\.\w+$/.test(span.name) ? 0 : sum([input, output]),
   };
 }
 

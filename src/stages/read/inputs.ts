@@ -38,6 +38,10 @@ export function describeSystemError(error: unknown): string {
   return CAUSES[code] ?? `cannot be read (${code})`;
 }
 
+export function streamPath(name = ""): string {
+  return `-${name}`;
+}
+
 /** Expands folders, in name order, leaving out hidden entries. No file comes twice. */
 export function listInputs(paths: readonly string[], { cwd, storePath, stdinName, isBundle }: ListOptions): Listing {
   const inputs = new Map<string, Input>();
@@ -69,7 +73,7 @@ export function listInputs(paths: readonly string[], { cwd, storePath, stdinName
       if (label === "-") {
         inputs.set(label, {
           label: stdinName ?? "standard input",
-          path: stdinName ? `-${stdinName}` : label,
+          path: streamPath(stdinName),
           file: null,
           found: false,
         });

@@ -85,7 +85,9 @@ function statedKind(attributes: Attributes): SpanKind | undefined {
 export function toSpan(wire: WireSpan): Span {
   const { attributes, resource } = wire;
   const model = firstText(attributes, MODEL);
-  const usage = readSpanUsage(attributes);
+  // Vercel's wrappers only restate their calls, and with no context manager those land in traces of their own.
+  const isWrapper = ["agent", "chain"].includes(vercelKind(attributes.get("ai.operationId")) ?? "");
+  const usage = isWrapper ? null : readSpanUsage(attributes);
   const kind = statedKind(attributes) ?? (model && (usage || attributes.has("gen_ai.system")) ? "model" : "span");
   const { input, output, call } = readContent(wire, kind);
   const name =

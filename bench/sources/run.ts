@@ -1,0 +1,54 @@
+// One run, as every writer in this folder is given it: the rows of a Langfuse export, with OpenAI-style payloads.
+
+export interface Row {
+  id: string;
+  traceId: string;
+  parentObservationId: string | null;
+  type: "AGENT" | "GENERATION" | "TOOL";
+  name: string;
+  startTime: string;
+  endTime: string;
+  level: "DEFAULT" | "ERROR";
+  statusMessage?: string | null;
+  userId?: string;
+  model?: string;
+  /** JSON text for a model call, and for a tool's arguments. */
+  input: string;
+  output?: string | null;
+  /** Buckets that do not overlap. */
+  usageDetails?: { input: number; output: number; input_cached_tokens?: number; output_reasoning_tokens?: number };
+}
+
+export interface ChatMessage {
+  role: string;
+  content: string | null;
+  tool_call_id?: string;
+  tool_calls?: { id: string; function: { name: string; arguments: string } }[];
+}
+
+/** Gives the records of one run. */
+export type Writer = (run: Row[]) => object[];
+
+export const promptOf = (row: Row): ChatMessage[] => JSON.parse(row.input);
+export const replyOf = (row: Row): ChatMessage => JSON.parse(row.output as string);
+export const failed = (row: Row): boolean => row.level === "ERROR";
+
+/** With the cache counted within the input, and reasoning within the output. */
+export function tokensOf({ usageDetails }: Row): Record<"input" | "output" | "cached" | "reasoning", number> {
+  const {
+    input = 0,
+    output = 0,
+    input_cached_tokens: cached = 0,
+    output_reasoning_tokens: reasoning = 0,
+  } = usageDetails ?? {};
+  return { input: input + cached, output: output + reasoning, cached, reasoning };
+}
+
+/** What a wrapper restates. */
+export function totalsOf(run: Row[]): { input: number; output: number } {
+  const counts = run.map(tokensOf);
+  return {
+    input: counts.reduce((sum, { input }) => sum + input, 0),
+    output: counts.reduce((sum, { output }) => sum + output, 0),
+  };
+}

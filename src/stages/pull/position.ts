@@ -1,0 +1,51 @@
+import { AgentProfError } from "../../model/errors.js";
+import type { Micros } from "../../model/span.js";
+import { literal } from "../../sinks/store/sql.js";
+import type { Store } from "../../sinks/store/store.js";
+import type { Period } from "./remote.js";
+
+const UNIT_MICROS: Record<string, number> = { s: 1e6, m: 60e6, h: 3600e6, d: 86_400e6 };
+/** Servers list spans by their start, and learn of them at their end. */
+const OVERLAP = 3600e6;
+/** A run that has been open for longer has been abandoned. */
+const LONGEST_RUN = 86_400e6;
+
+export interface Position {
+  /** Everything that the server had before this has been pulled. */
+  until: Micros;
+  /** The start of the earliest run that was still going on then. */
+  open: Micros | null;
+}
+
+export function readLag(text: string, key: string): Micros {
+  const [, count, unit] = /^(\d+)\s*([smhd])$/.exec(text.trim()) ?? [];
+  if (!unit) throw new AgentProfError("config", `${key} must be a duration such as 5m or 2h.`);
+  return Number(count) * (UNIT_MICROS[unit] as number);
+}
+
+/** Where the next pull starts: early enough for spans that reached the server late. */
+export function resumeFrom({ until, open }: Position, lag: Micros): Micros {
+  return Math.max(0, Math.min(until, open ?? until) - OVERLAP - lag);
+}
+
+/** The position after a whole pull. One that left a gap after the saved position, or ended before it, moves nothing. */
+export async function advance(
+  store: Store,
+  path: string,
+  saved: Position | undefined,
+  { from, to }: Period,
+): Promise<Position> {
+  const until = Math.min(to, Date.now() * 1000);
+  if (saved && (until < saved.until || (from ?? 0) > Math.min(saved.until, saved.open ?? saved.until))) return saved;
+  const { open } = await store.db.one<{ open: Micros | null }>(`
+    WITH pulled AS (
+      SELECT trace_id, span_id, any_value(parent_id) AS parent_id, min(epoch_us(start_time)) AS start,
+        bool_or(end_time IS NOT NULL OR kind = 'event') AS ended
+      FROM imported_spans WHERE import_id IN (SELECT import_id FROM imports WHERE path = ${literal(path)})
+        AND epoch_us(start_time) >= ${until - 2 * LONGEST_RUN}
+      GROUP BY ALL)
+    SELECT min(span.start) AS open FROM pulled span
+    LEFT JOIN pulled parent ON parent.trace_id = span.trace_id AND parent.span_id = span.parent_id
+    WHERE span.start >= ${until - LONGEST_RUN} AND (NOT span.ended OR (span.parent_id IS NOT NULL AND parent.span_id IS NULL))`);
+  return { until, open };
+}
