@@ -86,7 +86,10 @@ export class Outcomes {
 
     if (refusal) {
       this.journal.drop(row);
-      const isStray = input.found && refusal.unknownShape && state.recognised === 0;
+      // A text file may open like JSON, and a binary one like protobuf.
+      const isOther =
+        refusal.unknownShape || (refusal.position !== undefined && !DATA_FILE.test(input.label) && !reading.isParquet);
+      const isStray = input.found && isOther && state.recognised === 0;
       if (!isStray) this.errors.push(describeFault(reading, refusal));
       else if (DATA_FILE.test(input.label)) this.warnings.push(`Skipped ${describeFault(reading, refusal)}`);
       this.totals.ignored += Number(isStray);

@@ -26,6 +26,9 @@ export interface ListOptions {
   isBundle(folder: string): boolean;
 }
 
+/** Packages, and the outputs of commands that Claude Code keeps beside a transcript. Either may hold any JSON. */
+const NEVER_TRACES = new Set(["node_modules", "tool-results"]);
+
 const CAUSES: Partial<Record<string, string>> = {
   ENOENT: "no such file or folder",
   ENOTDIR: "no such file or folder",
@@ -60,7 +63,7 @@ export function listInputs(paths: readonly string[], { cwd, storePath, stdinName
     else if (!folders.has(path)) {
       folders.add(path);
       const entries = readdirSync(path, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
-      for (const entry of entries.filter(({ name }) => !name.startsWith(".") && name !== "node_modules")) {
+      for (const entry of entries.filter(({ name }) => !name.startsWith(".") && !NEVER_TRACES.has(name))) {
         const child = join(path, entry.name);
         const target = statSync(child, { throwIfNoEntry: false });
         if (target) add(join(label, entry.name), entry.isSymbolicLink() ? realpathSync(child) : child, target, true);

@@ -63,7 +63,11 @@ class Transcript implements LogReader {
       const thread = this.threadOf(line, time);
       if (type === "assistant") this.readReply(line, thread, time);
       else if (type === "user") readUserLine(line, thread, time);
-      else readSystemLine(line, thread, time);
+      else if (line.subtype === "api_error") readApiError(line, thread, time);
+      else if (line.subtype === "compact_boundary") {
+        thread.restart();
+        for (const [id, call] of this.calls) if (call.parentId === this.agentSpanOf(line)) this.calls.delete(id);
+      }
     }
     return true;
   }
@@ -157,9 +161,7 @@ function linkSubagent(thread: Thread, callId: unknown, agentId: unknown): void {
   thread.spawned(callId, `agent-${agentId}`, readText(fieldsOf(thread.tool(callId)?.input).subagent_type) ?? SUBAGENT);
 }
 
-function readSystemLine(line: JsonObject, thread: Thread, time: Micros): void {
-  if (line.subtype === "compact_boundary") thread.restart();
-  if (line.subtype !== "api_error") return;
+function readApiError(line: JsonObject, thread: Thread, time: Micros): void {
   // The error also holds the response's headers, which say nothing of the cause.
   const { status, error, message } = fieldsOf(line.error);
   const cause = [status, error ?? message ?? (isObject(line.error) ? null : line.error)].filter(

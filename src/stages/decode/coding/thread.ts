@@ -25,6 +25,7 @@ export class Thread {
   private readonly root: Span;
   private spans: Span[] = [];
   private readonly tools = new Map<string, Span>();
+  private readonly subagents = new Set<string>();
   private added: unknown[] = [];
   private seen: unknown[] = [];
   private previous: string | undefined;
@@ -113,7 +114,8 @@ export class Thread {
   /** Only the parent knows which call started a subagent. This copy of the subagent's span outranks its own. */
   spawned(callId: unknown, spanId: string, name: string): void {
     const tool = this.tool(callId);
-    if (!tool || this.spans.some((span) => span.spanId === spanId)) return;
+    if (!tool || this.subagents.has(spanId)) return;
+    this.subagents.add(spanId);
     const { start } = tool;
     this.add({
       spanId,
@@ -129,8 +131,11 @@ export class Thread {
 
   /** After compaction the prompt starts afresh, so all that is finished can be let go. */
   restart(): void {
-    const waiting = this.spans.filter(({ kind, end }) => kind === "tool" && end === null);
-    for (const span of this.spans) if (!waiting.includes(span)) this.emit(span);
+    const waiting: Span[] = [];
+    for (const span of this.spans) {
+      if (span.kind === "tool" && span.end === null) waiting.push(span);
+      else this.emit(span);
+    }
     for (const [id, span] of this.tools) if (span.end !== null) this.tools.delete(id);
     [this.spans, this.added, this.seen, this.previous] = [waiting, [], [], undefined];
   }

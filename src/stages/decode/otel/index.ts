@@ -34,7 +34,8 @@ export const otel: Decoder = {
 
   decode(record, out) {
     const resources = record.resourceSpans ?? record.resource_spans ?? record.batches;
-    if (Array.isArray(resources)) for (const resource of objectsIn(resources)) decodeResource(resource, out);
+    if (Array.isArray(resources) && resources.every(isResource))
+      for (const resource of objectsIn(resources)) decodeResource(resource, out);
     else if (scopesOf(record)) decodeResource(record, out);
     else if (Array.isArray(record.spans)) decodeList(record, out);
     else if (record.operationName !== undefined && record.spanID !== undefined)
@@ -49,6 +50,10 @@ export const otel: Decoder = {
 function scopesOf(record: JsonObject): unknown[] | null {
   const scopes = record.scopeSpans ?? record.scope_spans ?? record.instrumentationLibrarySpans;
   return Array.isArray(scopes) ? scopes : null;
+}
+
+function isResource(item: unknown): boolean {
+  return isObject(item) && (item.resource !== undefined || scopesOf(item) !== null);
 }
 
 function isSpan(record: JsonObject): boolean {
