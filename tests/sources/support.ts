@@ -47,3 +47,5 @@ export function zstd(content) {
   }
   return Buffer.concat([Buffer.from([0x28, 0xb5, 0x2f, 0xfd, 0x00, 0x38]), ...blocks]);
 }
+
+export const at = (seconds) => new Date(Date.UTC(2026, 10, 2, 9, 0, seconds)).toISOString();

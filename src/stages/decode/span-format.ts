@@ -6,7 +6,7 @@ import { type Mapping, SPAN_FIELDS, type SpanField } from "../../workspace/secti
 import { toText } from "../protect/payload.js";
 import type { Decoder } from "./decoder.js";
 import { kindNamed, newSpan, UNNAMED } from "./spans.js";
-import { readTime } from "./time.js";
+import { endAfter, readTime } from "./time.js";
 import { readCounts, readProviderUsage } from "./usage.js";
 import {
   isAbsent,
@@ -15,7 +15,6 @@ import {
   readCost,
   readId,
   readMap,
-  readNumber,
   readTags,
   readText,
   requireId,
@@ -81,7 +80,6 @@ function valueAt(record: JsonObject, { path, keys }: { path: string; keys: strin
 function readRow(row: Row): Span {
   const start = readTime(row.start_time, "start_time");
   if (start === null) throw new InputFault("start_time is missing");
-  const duration = readNumber(row.duration_ms);
   const model = readText(row.model);
   const error = isAbsent(row.error) || NO_ERROR.test(readText(row.error) ?? "") ? null : toText(row.error);
   const status: SpanStatus = error !== null || FAILED.test(readText(row.status) ?? "") ? "error" : "ok";
@@ -100,9 +98,7 @@ function readRow(row: Row): Span {
     kind: kindNamed(row.kind) ?? (model ? "model" : "span"),
     name: readText(row.name) ?? model ?? UNNAMED,
     start,
-    end:
-      readTime(row.end_time, "end_time") ??
-      (duration === null ? null : start + Math.round(Math.max(0, duration) * 1000)),
+    end: readTime(row.end_time, "end_time") ?? endAfter(start, row.duration_ms, "duration_ms"),
     status,
     statusMessage: error,
     model,

@@ -1,14 +1,14 @@
 import { InputFault } from "../../model/errors.js";
 import { memoize } from "../../model/memo.js";
 import type { Micros } from "../../model/span.js";
-import { isAbsent } from "./values.js";
+import { isAbsent, readNumber } from "./values.js";
 
 const MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 const DATE_AND_TIME =
   /^(.+?)(?:T|,?\s+(?:at\s+)?)(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?\s*([ap]m)?\s*(?:Z|UTC|GMT)?(?:([+-])(\d\d):?(\d\d)?)?(?:\s*\([^)]*\))?$/i;
 const USUAL = /^\d{4}-\d\d-\d\d[T ](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{3}(?:Z|000)?$/;
 const SPREADSHEET_EPOCH_DAYS = 25_569;
-const YEAR_2200 = 7_258_118_400e6;
+export const YEAR_2200 = 7_258_118_400e6;
 
 const ADVICE = "write times as 2026-03-14T09:26:50Z";
 const SHORTENED = "has lost its date or seconds, as a spreadsheet shortens times; use the file as it was exported";
@@ -19,6 +19,16 @@ export function readTime(value: unknown, field: string): Micros | null {
   const time = typeof value === "number" ? fromNumber(value) : typeof value === "string" ? fromText(value) : null;
   if (typeof time === "number" && time >= 0 && time < YEAR_2200) return time;
   throw new InputFault(`${field} ${typeof time === "string" ? time : `is not a date and time; ${ADVICE}`}`);
+}
+
+/** The end of a span that states its length in milliseconds. */
+export function endAfter(start: Micros, milliseconds: unknown, field: string): Micros | null {
+  if (isAbsent(milliseconds)) return null;
+  const length = readNumber(milliseconds);
+  if (length === null || length < 0 || start + length * 1000 >= YEAR_2200) {
+    throw new InputFault(`${field} is not a plain number of milliseconds`);
+  }
+  return start + Math.round(length * 1000);
 }
 
 /** For times that no figure depends on. */

@@ -44,7 +44,8 @@ export function readNumber(value: unknown): number | null {
 }
 
 export function readTokens(value: unknown, field: string): number {
-  const count = readNumber(value);
+  // In `1.900` the point may mark thousands.
+  const count = typeof value === "string" && /^[1-9]\d{0,2}\.\d{3}$/.test(value) ? null : readNumber(value);
   if (count === null || count < 0 || count > MAX_SPAN_TOKENS) {
     throw new InputFault(`${field} holds a token count that is not a number from 0 to ${MAX_SPAN_TOKENS}`);
   }

@@ -15,7 +15,8 @@ const RULES: Record<string, { rows: string; change: string }> = {
   "claude-code": {
     rows: `
       SELECT row, derived FROM ${stored("claude-code")} WHERE kind <> 'agent'
-      QUALIFY trace_id <> first(trace_id) OVER (PARTITION BY span_id ORDER BY output_tokens DESC NULLS LAST, trace_id)`,
+      QUALIFY trace_id <> first(trace_id) OVER (
+        PARTITION BY span_id, CASE kind WHEN 'tool' THEN start_time END ORDER BY output_tokens DESC NULLS LAST, trace_id)`,
     change: "DELETE FROM imported_spans",
   },
   // A root's figures are the sum of its descendants', also of those that a missing run has cut off from it.

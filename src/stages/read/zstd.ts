@@ -1,4 +1,4 @@
-import { Decompress } from "fzstd";
+import { createRequire } from "node:module";
 import { InputFault } from "../../model/errors.js";
 import { MAX_RECORD_BYTES, TOO_LARGE } from "../../model/limits.js";
 import { type ByteSource, checkExpansion, streamSource } from "./source.js";
@@ -13,6 +13,8 @@ export function isZstd(bytes: Buffer): boolean {
 
 /** Returns a function from compressed bytes to the blocks that they complete. `check` sees the running total. */
 function inflater(check: (total: number) => void): (bytes: Uint8Array, isLast: boolean) => Uint8Array[] {
+  // Loaded on use, and with `require` because a worker reads a chunk without pausing.
+  const { Decompress }: typeof import("fzstd") = createRequire(import.meta.url)("fzstd");
   const blocks: Uint8Array[] = [];
   let total = 0;
   const decoder = new Decompress((block) => {

@@ -26,6 +26,7 @@ export class Thread {
   private spans: Span[] = [];
   private readonly tools = new Map<string, Span>();
   private readonly subagents = new Set<string>();
+  private readonly callIds = new Set<string>();
   private added: unknown[] = [];
   private seen: unknown[] = [];
   private previous: string | undefined;
@@ -92,11 +93,13 @@ export class Thread {
     this.tick(time);
   }
 
-  beginTool(callId: string, name: string, input: unknown, time: Micros): Span {
-    const fields = { spanId: callId, name, start: time, end: null, input: input ?? null, call: { callId } };
-    const span = this.tools.get(callId) ?? this.add({ ...fields, kind: "tool", status: "unknown" });
-    this.tools.set(callId, span);
-    return span;
+  beginTool(callId: string, name: string, input: unknown, time: Micros): void {
+    if (this.tools.get(callId)?.end === null) return;
+    // Some gateways number their calls afresh in each reply.
+    const spanId = this.callIds.has(callId) ? `${callId}-${time}` : callId;
+    this.callIds.add(callId);
+    const fields = { spanId, name, start: time, end: null, input: input ?? null, call: { callId } };
+    this.tools.set(callId, this.add({ ...fields, kind: "tool", status: "unknown" }));
   }
 
   tool(callId: unknown): Span | undefined {

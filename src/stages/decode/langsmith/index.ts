@@ -1,10 +1,10 @@
 import { InputFault } from "../../../model/errors.js";
 import { isObject, type JsonObject } from "../../../model/json.js";
-import type { Micros, Span, SpanKind } from "../../../model/span.js";
+import type { Span, SpanKind } from "../../../model/span.js";
 import { toText } from "../../protect/payload.js";
 import type { Decoder } from "../decoder.js";
 import { kindNamed, newSpan, UNNAMED } from "../spans.js";
-import { readTime } from "../time.js";
+import { endAfter, readTime } from "../time.js";
 import {
   fieldsOf,
   isAbsent,
@@ -83,10 +83,11 @@ function readRun(run: JsonObject): Span {
     readId(run.parent_run_id, "parent_run_id") ??
     line.at(-2)?.id ??
     readId(optionalList(run.parent_run_ids)?.at(-1), "parent_run_ids");
-  const end = readTime(run.end_time, "end_time") ?? endByDuration(run);
+  const stated = readTime(run.end_time, "end_time");
   const start =
-    readTime(run.start_time || line.at(-1)?.start, "start_time") ?? (run.operation === "patch" ? end : null);
+    readTime(run.start_time || line.at(-1)?.start, "start_time") ?? (run.operation === "patch" ? stated : null);
   if (start === null) throw new InputFault("start_time is missing");
+  const end = stated ?? endAfter(start, run.duration_ms, "duration_ms");
 
   const extra = fieldsOf(run.extra);
   const metadata = fieldsOf(extra.metadata ?? run.metadata ?? run.custom_metadata);
@@ -140,12 +141,6 @@ function readRun(run: JsonObject): Span {
       temperature: readNumber(parameters.temperature ?? metadata.ls_temperature) ?? undefined,
     },
   });
-}
-
-function endByDuration(run: JsonObject): Micros | null {
-  const duration = readNumber(run.duration_ms);
-  const start = duration === null ? null : readTime(run.start_time, "start_time");
-  return start === null ? null : start + Math.round(Math.max(0, duration as number) * 1000);
 }
 
 function kindOf(run: JsonObject, metadata: JsonObject, outputs: JsonObject): SpanKind {

@@ -1,7 +1,7 @@
 import { InputFault } from "../../../model/errors.js";
 import { isObject, type JsonObject } from "../../../model/json.js";
 import type { Micros } from "../../../model/span.js";
-import { readTime } from "../time.js";
+import { endAfter, readTime, YEAR_2200 } from "../time.js";
 import { fieldsOf, isAbsent, objectsIn, readId, readNumber, readText } from "../values.js";
 import { type Attributes, readAttributes } from "./attributes.js";
 
@@ -22,7 +22,6 @@ export interface WireSpan {
 
 const TRACE_DIGITS = 32;
 const SPAN_DIGITS = 16;
-const YEAR_2200 = 7_258_118_400e6;
 
 /** Lowercase hex. Hex is valid base64 too, so the length decides. Other ids, such as UUIDs, stay as they are. */
 function hexId(value: unknown, digits: number, field: string): string | null {
@@ -114,7 +113,7 @@ export function readJaegerSpan(raw: JsonObject, resource: Attributes): WireSpan 
     parentId,
     name: readText(raw.operationName),
     start,
-    end: start + Math.max(0, Math.round(readNumber(raw.duration) ?? 0)),
+    end: endAfter(start, Math.max(0, readNumber(raw.duration) ?? 0) / 1000, "duration"),
     status: String(attributes.get("error")) === "true" ? "error" : readStatus(attributes.get("otel.status_code")),
     statusMessage: readText(attributes.get("otel.status_description")),
     attributes,
