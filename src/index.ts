@@ -9,6 +9,16 @@ export {
   normalize,
 } from "./operations/analysis.js";
 export { type AnalyzeRunOptions, analyzeRun, llmPrompts } from "./operations/analyze-run.js";
+export {
+  type DiffOptions,
+  deleteBaseline,
+  diffBaselines,
+  type ListedBaseline,
+  listBaselines,
+  type SaveBaselineOptions,
+  saveBaseline,
+} from "./operations/baselines.js";
+export { type CheckOptions, check } from "./operations/check.js";
 export { type DemoOptions, type DemoResult, demo } from "./operations/demo.js";
 export { type Explanation, explain } from "./operations/explain.js";
 export { type ProfileOptions, type ProfileResult, profile } from "./operations/profile.js";
@@ -34,11 +44,18 @@ export {
 } from "./operations/runs.js";
 export { type DoctorResult, doctor, type InitResult, init } from "./operations/setup.js";
 export { exportSpeedscope } from "./operations/speedscope.js";
+export { type Cell, type QueryResult, sql, streamSql } from "./operations/sql.js";
 export { resetStore, type StoreStats, storeStats } from "./operations/store.js";
+export { exportStore, type StoreExport } from "./operations/store-export.js";
+export { type PruneOptions, type PruneResult, pruneStore } from "./operations/store-prune.js";
 export { type TopOptions, type TopResult, top } from "./operations/top.js";
 export { type WhatIfOptions, type WhatIfResult, whatIf } from "./operations/what-if.js";
+export { checkMarkdown, diffMarkdown } from "./sinks/diff/markdown.js";
+export { diffHtml } from "./sinks/diff/page.js";
+export { renderJunit } from "./sinks/junit.js";
 export type { Detector, DetectorFinding, RunView, StepView } from "./stages/analyze/plugin-api.js";
 export type { Requests as AnalyzerRequests } from "./stages/analyze/refresh.js";
+export type { Baseline, BudgetResult, CheckResult, Diff } from "./stages/baseline/model.js";
 export {
   IngestError,
   type IngestOptions,

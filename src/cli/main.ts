@@ -36,7 +36,7 @@ export async function main(argv: string[]): Promise<void> {
       .alias("help", "h")
       .exitProcess(false)
       .fail((message, error) => {
-        throw error && error.name !== "YError"
+        throw error instanceof Error && error.name !== "YError"
           ? error
           : new AgentProfError("usage", `${message}\nSee agentprof --help.`);
       })

@@ -55,6 +55,19 @@ function castRuns(random: Random, job: Job, scale: number): Scenario[] {
   return [job.role.cacheFault ? ROUTINE : COLD_START, ...random.shuffled([...cast, ...routine])];
 }
 
+const WORKFLOWS: Partial<Record<string, string>> = {
+  coder: "fix-issue",
+  docs_bot: "docs-assistant",
+  invoice_auditor: "accounts-payable",
+  onboarding_helper: "onboarding",
+  release_manager: "release",
+  researcher: "research-brief",
+  review_lead: "market-review",
+  sql_analyst: "ask-the-data",
+  support: "customer-chat",
+  triage: "ticket-intake",
+};
+
 function play(run: Run, role: Role, scenario: Scenario, wrappers = scenario.wrappers ?? []): void {
   const [outermost, ...inner] = wrappers;
   if (outermost) run.within("AGENT", outermost, () => play(run, role, scenario, inner));
@@ -69,7 +82,7 @@ export function generateFleet({ seed = 1, runs: runCount = DEFAULT_RUNS }: Fleet
     const cast = castRuns(random, job, runCount / DEFAULT_RUNS);
     for (const [index, arrival] of arrivals(random, cast.length, job.sparse ?? false).entries()) {
       const scenario = cast[index] as Scenario;
-      const run = new Run(random, { name: job.role.callName, ...arrival });
+      const run = new Run(random, { name: WORKFLOWS[job.role.agent] ?? job.role.agent, ...arrival });
       play(run, job.role, scenario);
       runs.push(run);
       const { resembles } = scenario;

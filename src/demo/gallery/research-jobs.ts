@@ -112,7 +112,7 @@ const translator = defineRole({
   topic: DOCS,
   purpose: "You rewrite documentation pages for other locales, following the glossary below.",
   request: "Rewrite this page for readers in Australia.",
-  tokens: { system: 2200, request: 400, reply: 400 },
+  tokens: { system: 4400, request: 400, reply: 400 },
   caching: "unrecorded",
   cacheFault: "caching_off",
   costExport: "total",

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { formatUsd } from "../../model/format.js";
 import type { DiffFrame } from "../../stages/baseline/model.js";
+import { FlamePlot } from "../report/page/flame-plot.js";
 import { percent } from "../report/page/parts.js";
 import { fraction } from "../report/words.js";
 import { signedPercent, signedUsd } from "./words.js";
@@ -65,31 +66,21 @@ function Frame({ frame, parent, depth }: { frame: DiffFrame; parent: DiffFrame; 
 export function DiffFlame({ flame }: { flame: DiffFrame }): VNode {
   return (
     <div class="card flame">
-      <div class="controls">
-        <fieldset class="switch" aria-label="Width shows the cost per run">
-          {WIDTHS.map(({ id, label }, index) => (
-            <label>
-              <input type="radio" name="measure" value={id} checked={index === 0} />
-              {label}
-            </label>
-          ))}
-        </fieldset>
-        <input class="scripted" type="search" placeholder="Search frames" aria-label="Search frames" />
-        <output class="note matches" />
-        <button class="scripted reset" type="button" disabled>
-          Reset zoom
-        </button>
-      </div>
-      <div class="plot">
-        <div class="levels note" aria-hidden="true">
-          {LEVELS.map((level) => (
-            <span>{level}</span>
-          ))}
-        </div>
-        <div class="graph">
-          <Frame frame={flame} parent={flame} depth={0} />
-        </div>
-      </div>
+      <FlamePlot
+        levels={LEVELS}
+        measures={
+          <fieldset class="switch" aria-label="Width shows the cost per run">
+            {WIDTHS.map(({ id, label }, index) => (
+              <label>
+                <input type="radio" name="measure" value={id} checked={index === 0} />
+                {label}
+              </label>
+            ))}
+          </fieldset>
+        }
+      >
+        <Frame frame={flame} parent={flame} depth={0} />
+      </FlamePlot>
       <p class="scripted detail">Width is cost per run. Click a frame to zoom.</p>
       <p class="legend">
         <span>

@@ -1,6 +1,6 @@
 import { formatCount, formatUsd, plural } from "../../model/format.js";
 import type { Fix, Report, Usd } from "../../stages/report/model.js";
-import { clean } from "../terminal/text.js";
+import { literal, opening, table } from "../markdown.js";
 import {
   BASIS_MEANINGS,
   basesOf,
@@ -19,29 +19,12 @@ import {
 const FIXES_LISTED = 10;
 const FIXES_EXPLAINED = 3;
 
-/** Makes trace text inert: no markup, table bar, link, bare address or mention. */
-function literal(text: string): string {
-  return clean(text)
-    .replace(/[\\`*[\]|~#]|(?<![a-z\d])_|_(?![a-z\d])|\$(?!\d)|:(?=\/\/)|(?<=www)\./gi, "\\$&")
-    .replace(/[&<>]/g, (char) => ({ "&": "&amp;", "<": "&lt;", ">": "&gt;" })[char] as string)
-    .replaceAll("@", "@&#8203;");
-}
-
 /** Escapes do not work inside a code span, so only a name that needs none is set as code. */
 function advice(text: string): string {
   return splitNames(text)
     .map(({ text, isName }) => (isName && /^[\p{L}\p{N} _.:/=-]+$/u.test(text) ? `\`${text}\`` : literal(text)))
     .join("")
     .replaceAll("``", "` `");
-}
-
-/** For text that starts a block, where it could open a list or be indented into code. */
-function opening(markdown: string): string {
-  return markdown.trimStart().replace(/^(\d*)([-+=]|[.)](?= ))/, "$1\\$2");
-}
-
-function table(header: string[], rule: string[], rows: string[][]): string {
-  return [header, rule, ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 }
 
 function totals({ summary }: Report): string {

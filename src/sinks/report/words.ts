@@ -2,8 +2,8 @@ import { BASES, type Basis } from "../../model/finding.js";
 import { formatPercent, formatUsd, plural } from "../../model/format.js";
 import { money } from "../../model/money.js";
 import type { ContextSource } from "../../model/trace.js";
-import { FAILURE_KINDS } from "../../stages/report/kinds.js";
 import type { Fix, Report, Summary, Usd } from "../../stages/report/model.js";
+import { FAILURE_KINDS } from "../../workspace/config.js";
 
 // What the page, the Markdown and the terminal all say, so that they cannot disagree.
 
@@ -28,7 +28,7 @@ export const SOURCE_LABELS: Record<ContextSource, string> = {
 };
 
 export function isFailure({ kind }: { kind: string }): boolean {
-  return FAILURE_KINDS.includes(kind);
+  return FAILURE_KINDS.some((failure) => failure === kind);
 }
 
 export function isPositive(usd: Usd): boolean {

@@ -3,7 +3,7 @@ import { getOrAdd } from "../../model/memo.js";
 import { money } from "../../model/money.js";
 import type { ListedRun, RunSummary, ShownRun, ShownSpan } from "../../operations/runs.js";
 import type { Diagnosis, RunFinding } from "../../stages/runs/diagnosis.js";
-import { left, right, type Screen, type Style } from "./screen.js";
+import { type Column, left, right, type Screen, type Style } from "./screen.js";
 import { clean, pad, truncate, width } from "./text.js";
 
 const SEVERITY_STYLES: Record<RunFinding["severity"], Style> = { high: "red", medium: "yellow", low: "plain" };
@@ -13,36 +13,31 @@ const MAX_DEPTH = 10;
 
 export function printRuns(screen: Screen, runs: readonly ListedRun[]): void {
   const idWidth = shortestUniqueWidth(runs.map(({ run_id }) => run_id));
-  const rows = runs.map((run) => [
-    run.run_id.length > 18 ? run.run_id.slice(0, idWidth) : run.run_id,
-    truncate(clean(run.agent_name), 14),
-    run.status === "unknown" ? "-" : run.status,
-    run.latency_ms === null ? "-" : formatDuration(run.latency_ms),
-    run.cost_usd === null ? "-" : formatUsd(run.cost_usd),
-    formatUsd(run.waste_usd),
-    formatCount(run.finding_count),
-    run.started_at?.slice(0, 16).replace("T", " ") ?? "-",
-  ]);
-  const columns = [
-    left("Run"),
-    left("Agent"),
-    left("Status"),
-    right("Time"),
-    right("Cost"),
-    right("Waste"),
-    right("Found"),
-    left("Started (UTC)"),
+  const figures: [Column, (run: ListedRun) => string][] = [
+    [left("Run"), ({ run_id }) => (run_id.length > 18 ? run_id.slice(0, idWidth) : run_id)],
+    [left("Status"), ({ status }) => (status === "unknown" ? "-" : status)],
+    [right("Time"), ({ latency_ms }) => (latency_ms === null ? "-" : formatDuration(latency_ms))],
+    [right("Cost"), ({ cost_usd }) => (cost_usd === null ? "-" : formatUsd(cost_usd))],
+    [right("Waste"), ({ waste_usd }) => formatUsd(waste_usd)],
+    [right("Found"), ({ finding_count }) => formatCount(finding_count)],
+    [
+      left("Start (UTC)"),
+      ({ started_at }) => started_at?.slice(screen.columns < 100 ? 5 : 0, 16).replace("T", " ") ?? "-",
+    ],
   ];
-  const widths = columns.map(({ title }, index) =>
-    rows.reduce((most, row) => Math.max(most, width(row[index] ?? "")), title.length),
+  const widthOf = ([{ title }, cell]: (typeof figures)[number]): number =>
+    runs.reduce((most, run) => Math.max(most, width(cell(run))), title.length) + 2;
+  // The agent and the task share what room is left.
+  const room = (): number => screen.columns - figures.reduce((sum, figure) => sum + widthOf(figure), 0);
+  const agentWidth = Math.max(5, Math.min(20, room()));
+  figures.splice(1, 0, [left("Agent"), ({ agent_name }) => truncate(clean(agent_name), agentWidth)]);
+  const taskWidth = Math.min(40, room());
+  if (taskWidth >= 10) figures.push([left("Task"), ({ task }) => truncate(clean(task ?? ""), taskWidth)]);
+  screen.table(
+    figures.map(([column]) => column),
+    runs.map((run) => figures.map(([, cell]) => cell(run))),
+    { keepKeys: true },
   );
-  const room = Math.min(40, screen.columns - widths.reduce((sum, size) => sum + size + 2, 0));
-  // The task is shown where there is room for enough of it to mean something.
-  if (room >= 12) {
-    columns.push(left("Task"));
-    rows.forEach((row, index) => void row.push(truncate(clean(runs[index]?.task ?? ""), room)));
-  }
-  screen.table(columns, rows, { keepKeys: true });
 }
 
 /** Commands take a prefix for a run, so a long id is cut to what tells it from the others listed. */

@@ -80,7 +80,7 @@ export function namedAsMissing(message: string): string[] {
   const matches = MISSING_FIELD.flatMap((pattern) => [...message.matchAll(pattern)].slice(0, 8));
   return matches
     .flatMap((match) => (match[1] as string).match(/[A-Za-z_](?:[\w.]*\w)?/g) ?? [])
-    .filter((word) => word !== "and");
+    .filter((word) => !/^(and|missing|required|field|argument|parameter|property|the|is|a)$/i.test(word));
 }
 
 /** The error that a tool returned as its result, if any. Text that merely mentions errors is not one. */

@@ -1,5 +1,6 @@
 import { literalList } from "../../sinks/store/sql.js";
 import type { Store } from "../../sinks/store/store.js";
+import { FAILURE_KINDS } from "../../workspace/config.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import { readAudit } from "../query/audit.js";
 import { collect, readFixes, streamIssues } from "../query/issues.js";
@@ -9,7 +10,7 @@ import { readContextShares, readSlices } from "../query/slices.js";
 import { readSummary } from "../query/summary.js";
 import { readExamples } from "./examples.js";
 import { readFlame } from "./flame.js";
-import { FAILURE_KINDS, readKindTotals, readMultiAgent } from "./kinds.js";
+import { readKindTotals, readMultiAgent } from "./kinds.js";
 import type { Report, SliceTable } from "./model.js";
 import { readTrend } from "./trend.js";
 

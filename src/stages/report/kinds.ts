@@ -2,20 +2,6 @@ import type { Database } from "../../sinks/store/database.js";
 import { plain, sumUsd } from "../query/plain.js";
 import type { KindTotal, MultiAgentComparison } from "./model.js";
 
-/** The kinds that say why a run went wrong. They matter even when they cost nothing. */
-export const FAILURE_KINDS: readonly string[] = [
-  "hallucinated_tool_argument",
-  "ignored_tool_result",
-  "bad_retrieval",
-  "stale_memory",
-  "context_pollution",
-  "excessive_retry",
-  "loop_detected",
-  "unsafe_write_action",
-  "permission_mismatch",
-  "final_answer_conflict",
-];
-
 const MAX_COMPARISONS = 10;
 
 export async function readKindTotals(db: Database): Promise<KindTotal[]> {

@@ -1,6 +1,6 @@
 import { formatMoney, type Money } from "../../model/money.js";
 import type { Database } from "../../sinks/store/database.js";
-import { isoTime, sumUsd } from "../query/plain.js";
+import { HAS_CLOCK, isoTime, sumUsd } from "../query/plain.js";
 import type { Filter } from "../query/scope.js";
 import type { Summary, Trend } from "./model.js";
 
@@ -34,7 +34,7 @@ export async function readTrend(db: Database, { first_seen, last_seen }: Summary
     SELECT floor(epoch(start_time) / ${seconds}) AS period, count(*) AS runs,
       ${sumUsd("cost_usd")} AS spend, ${sumUsd("claimed")} AS waste
     FROM ${runs} LEFT JOIN (SELECT trace_id, sum(amount_usd) AS claimed FROM scope_claims GROUP BY trace_id) USING (trace_id)
-    GROUP BY period ORDER BY period`);
+    WHERE ${HAS_CLOCK} GROUP BY period ORDER BY period`);
   const byPeriod = new Map(rows.map((row) => [row.period, row]));
   const [first, last] = [rows[0]?.period ?? 0, rows.at(-1)?.period ?? -1];
   return {

@@ -3,6 +3,7 @@ import { formatCompact, formatDuration, formatUsd } from "../../../model/format.
 import type { ContextSource } from "../../../model/trace.js";
 import type { FlameFrame, Report } from "../../../stages/report/model.js";
 import { fraction, isPositive, SOURCE_LABELS, shareOf } from "../words.js";
+import { FlamePlot } from "./flame-plot.js";
 import { Legend, percent, shortName } from "./parts.js";
 
 // The graph is nested boxes, each as wide as its share of its parent. So it shows, and prints, without a script.
@@ -86,37 +87,27 @@ export function Flame({ report: { flame } }: { report: Report }): VNode {
   const available = measuresOf(flame);
   return (
     <div class="card flame">
-      <div class="controls">
-        <fieldset class="switch" aria-label="Width shows">
-          {MEASURES.map((measure) => (
-            <label>
-              <input
-                type="radio"
-                name="measure"
-                value={measure.id}
-                checked={measure === available[0]}
-                disabled={!available.includes(measure)}
-              />
-              {measure.label}
-            </label>
-          ))}
-        </fieldset>
-        <input class="scripted" type="search" placeholder="Search frames" aria-label="Search frames" />
-        <output class="note matches" />
-        <button class="scripted reset" type="button" disabled>
-          Reset zoom
-        </button>
-      </div>
-      <div class="plot">
-        <div class="levels note" aria-hidden="true">
-          {LEVELS.map((level) => (
-            <span>{level}</span>
-          ))}
-        </div>
-        <div class="graph">
-          <Frame frame={flame} parent={flame} depth={0} />
-        </div>
-      </div>
+      <FlamePlot
+        levels={LEVELS}
+        measures={
+          <fieldset class="switch" aria-label="Width shows">
+            {MEASURES.map((measure) => (
+              <label>
+                <input
+                  type="radio"
+                  name="measure"
+                  value={measure.id}
+                  checked={measure === available[0]}
+                  disabled={!available.includes(measure)}
+                />
+                {measure.label}
+              </label>
+            ))}
+          </fieldset>
+        }
+      >
+        <Frame frame={flame} parent={flame} depth={0} />
+      </FlamePlot>
       <p class="scripted detail">Click a frame to zoom. With a keyboard: arrows move, Enter zooms, Escape resets.</p>
       {isPositive(flame.waste_usd) && (
         <Legend

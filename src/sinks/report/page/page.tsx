@@ -1,8 +1,6 @@
-import { hash } from "node:crypto";
 import type { VNode } from "preact";
-import { renderToString } from "preact-render-to-string";
 import type { Report } from "../../../stages/report/model.js";
-import { clean } from "../../terminal/text.js";
+import { renderPage } from "../../html.js";
 import { enhanceFlame } from "../browser/flame.js";
 import { enhancePage } from "../browser/page.js";
 import { CHART_STYLES } from "../styles/charts.js";
@@ -65,19 +63,6 @@ const SECTIONS: readonly Section[] = [
   },
 ];
 
-const STYLES = [PAGE_STYLES, FIX_STYLES, CHART_STYLES, PRINT_STYLES].join("").replace(/\s+/g, " ");
-const SCRIPT = [enhancePage, enhanceFlame].map((enhance) => `(${enhance})();`).join("\n");
-
-/** Only this script and this style sheet may run, and nothing may be fetched. Style attributes size the charts. */
-const POLICY = [
-  "default-src 'none'",
-  `script-src 'sha256-${hash("sha256", SCRIPT, "base64")}'`,
-  `style-src 'sha256-${hash("sha256", STYLES, "base64")}'`,
-  "style-src-attr 'unsafe-inline'",
-  "base-uri 'none'",
-  "form-action 'none'",
-].join("; ");
-
 function Body({ report }: { report: Report }): VNode {
   const sections = SECTIONS.filter(({ applies }) => applies(report));
   return (
@@ -111,26 +96,11 @@ function Body({ report }: { report: Report }): VNode {
   );
 }
 
-/** Escaping leaves control characters and direction marks, and `report show` prints the page to a terminal. */
-function markup(node: VNode): string {
-  return renderToString(node).split("\n").map(clean).join("\n");
-}
-
-/** One file that needs no network. All trace text passes through JSX, and none enters the script or the styles. */
 export function renderHtml(report: Report): string {
-  return `<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="${POLICY}">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-${markup(<title>AgentProf report: {report.project}</title>)}
-<style>${STYLES}</style>
-</head>
-<body>
-${markup(<Body report={report} />)}
-<script>${SCRIPT}</script>
-</body>
-</html>
-`;
+  return renderPage({
+    title: `AgentProf report: ${report.project}`,
+    body: <Body report={report} />,
+    styles: [PAGE_STYLES, FIX_STYLES, CHART_STYLES, PRINT_STYLES],
+    enhancers: [enhancePage, enhanceFlame],
+  });
 }

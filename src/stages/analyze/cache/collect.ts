@@ -7,7 +7,7 @@ import { findDeparture, type SizedPrompt } from "./departure.js";
 /** Models whose shortest cacheable prefix is above the usual 1,024 tokens. */
 const LONGER_MINIMUMS: readonly [RegExp, number][] = [
   [/haiku-4|opus-4[.-][56]/, 4096],
-  [/haiku/, 2048],
+  [/haiku|sonnet-4[.-]6/, 2048],
 ];
 
 export function minimumTokens(model: string, configured: number): number {
