@@ -1,13 +1,15 @@
 import { createHmac, randomBytes } from "node:crypto";
-import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { AgentProfError } from "../model/errors.js";
+import { existsSync, linkSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { AgentProfError, systemCode } from "../model/errors.js";
 import type { Store } from "../sinks/store/store.js";
 import type { Workspace } from "./workspace.js";
 
 const MIN_KEY_BYTES = 16;
 
+type KeyPlace = Pick<Workspace, "config" | "env" | "keyPath">;
+
 /** The key from the configured variable, else the workspace's own. Null if there is neither yet. */
-export function findHashKey({ config, env, keyPath }: Workspace): { key: Buffer; origin: string } | null {
+export function findHashKey({ config, env, keyPath }: KeyPlace): { key: Buffer; origin: string } | null {
   const variable = config.privacy.hmac_salt_env;
   const given = env[variable];
   if (!given && !existsSync(keyPath)) return null;
@@ -19,15 +21,22 @@ export function findHashKey({ config, env, keyPath }: Workspace): { key: Buffer;
   return { key, origin };
 }
 
-/** The store must be open for writing: its lock keeps two processes from each making a key. */
 export async function ensureHashKey(workspace: Workspace, store: Store): Promise<Buffer> {
-  const key = await checkHashKey(workspace, store);
-  if (key) return key;
-  const draft = `${workspace.keyPath}.new`;
-  const created = randomBytes(32).toString("hex");
-  writeFileSync(draft, `${created}\n`, { mode: 0o600, flush: true });
-  renameSync(draft, workspace.keyPath);
-  return Buffer.from(created);
+  return (await checkHashKey(workspace, store)) ?? createHashKey(workspace.keyPath);
+}
+
+/** Recorders hold no lock. A link appears whole and never replaces a file, so all who race get the winner's key. */
+export function createHashKey(keyPath: string): Buffer {
+  const draft = `${keyPath}.${randomBytes(6).toString("hex")}`;
+  writeFileSync(draft, `${randomBytes(32).toString("hex")}\n`, { mode: 0o600, flush: true });
+  try {
+    linkSync(draft, keyPath);
+  } catch (error) {
+    if (systemCode(error) !== "EEXIST") throw error;
+  } finally {
+    rmSync(draft);
+  }
+  return Buffer.from(readFileSync(keyPath, "utf8").trim());
 }
 
 /** Refuses a key other than the one that the store's hashes were made with: mixed keys would hide every repeat. */

@@ -1,10 +1,12 @@
-import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join, resolve } from "node:path";
 import { AgentProfError } from "../model/errors.js";
 import type { Access, Store } from "../sinks/store/store.js";
 import type { Pool } from "../workers/pool.js";
+import { compilePrivacy, configDigest } from "./compiled-privacy.js";
 import { type Config, loadConfig, type Overrides } from "./config.js";
+import { createDataFolder, dataPaths } from "./data-folder.js";
 
 /** The part of pino's interface that the library uses. Messages never hold trace content. */
 export interface Logger {
@@ -47,6 +49,8 @@ export class Workspace {
     readonly root: string,
     readonly config: Config,
     options: WorkspaceOptions,
+    /** Of the config file. Null if there is none, or if the privacy settings are not the file's alone. */
+    private readonly configDigest: string | null,
   ) {
     this.workers = options.workers ?? availableParallelism();
     if (!Number.isInteger(this.workers) || this.workers < 1 || this.workers > MAX_WORKERS) {
@@ -57,16 +61,20 @@ export class Workspace {
       throw new AgentProfError("usage", `--memory must be at least ${MIN_MEMORY} (MB).`);
     this.env = options.env ?? process.env;
     this.logger = options.logger ?? { debug() {} };
-    this.dataFolder = join(root, ".agentprof");
+    this.dataFolder = dataPaths(root).folder;
     this.storePath = resolve(root, config.store.path);
-    this.keyPath = join(this.dataFolder, "hash.key");
+    this.keyPath = dataPaths(root).key;
     this.reportsFolder = join(this.dataFolder, "reports");
   }
 
   static async open(options: WorkspaceOptions = {}): Promise<Workspace> {
     const folder = resolve(options.root ?? ".");
     const root = existsSync(folder) ? realpathSync(folder) : folder;
-    return new Workspace(root, await loadConfig(root, options.config), options);
+    // Taken first, so that an edit between the two reads makes the compiled copy stale rather than wrong.
+    const digest = options.config?.privacy ? null : configDigest(root);
+    const workspace = new Workspace(root, await loadConfig(root, options.config), options, digest);
+    workspace.sharePrivacy();
+    return workspace;
   }
 
   get databaseOptions(): { memoryMegabytes: number; threads: number } {
@@ -98,12 +106,16 @@ export class Workspace {
   }
 
   private createFolders(): void {
-    mkdirSync(this.dataFolder, { recursive: true });
-    const ignore = join(this.dataFolder, ".gitignore");
-    if (!existsSync(ignore)) writeFileSync(ignore, "*\n");
+    createDataFolder(this.root);
+    this.sharePrivacy();
   }
 
-  private closeStore(): void {
+  private sharePrivacy(): void {
+    if (this.configDigest !== null) compilePrivacy(this.root, this.configDigest, this.config.privacy);
+  }
+
+  /** Lets other processes write to the store. It opens again on next use. */
+  closeStore(): void {
     const store = this.openStore;
     this.openStore = undefined;
     store?.close();

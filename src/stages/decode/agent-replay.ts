@@ -9,11 +9,13 @@ import {
   stepSpanIds,
 } from "../../model/run-document.js";
 import type { Micros, Span, SpanKind, SpanStatus } from "../../model/span.js";
+import { tellApart } from "../../record/masked-values.js";
+import { runNotes, stepNotes } from "../../record/notes.js";
 import { toText } from "../protect/payload.js";
 import type { Decoder } from "./decoder.js";
 import { NO_CONTEXT, newSpan } from "./spans.js";
 import { optionalTime } from "./time.js";
-import { readUsage } from "./usage.js";
+import { readProviderUsage } from "./usage.js";
 import { isAbsent, readCost, readText } from "./values.js";
 
 const SOURCE = "agent-replay";
@@ -27,7 +29,7 @@ const KINDS: Record<StepType, SpanKind> = {
 };
 const STATUSES: Partial<Record<string, SpanStatus>> = { success: "ok", failed: "error" };
 
-/** A recorded run: `{"run": {…}, "steps": […]}`. The run is the root span, and each step an instant within it. */
+/** A recorded run: `{"run": {…}, "steps": […]}`. The run is the root span, and a step is an instant unless it was timed. */
 export const agentReplay: Decoder = {
   source: SOURCE,
   recordLists: [],
@@ -43,7 +45,9 @@ export const agentReplay: Decoder = {
   },
 };
 
-function runSpans({ run, steps }: RunDocument): Span[] {
+function runSpans(document: RunDocument): Span[] {
+  const run = tellApart(document.run, runNotes(document.run).masked);
+  const steps = document.steps.map((step) => tellApart(step, stepNotes(step).masked));
   const traceId = run.run_id;
   const { metadata } = run;
   const context = {
@@ -85,18 +89,20 @@ function runSpans({ run, steps }: RunDocument): Span[] {
 function stepSpan(step: RunStep, spanId: string, start: Micros): Span {
   const error = isAbsent(step.error) ? null : toText(step.error);
   const model = step.type === "llm_call" && isObject(step.input) ? readText(step.input.model) : null;
+  const { duration_ms = 0, served } = stepNotes(step);
+  // What a fork served from a recording was paid for once, in the run that made it.
+  const usage = served ? null : step.usage;
   return newSpan({
     traceId: step.run_id,
     spanId,
     kind: KINDS[step.type],
     name: readText(step.name) ?? model ?? step.type,
     start,
+    end: start + Math.round(duration_ms * 1000),
     status: error === null ? "ok" : "error",
     statusMessage: error,
     model,
-    usage: isObject(step.usage)
-      ? readUsage(Object.fromEntries(Object.entries(step.usage).filter(([, count]) => !isObject(count))), "usage")
-      : null,
+    usage: isObject(usage) ? readProviderUsage(usage, "usage") : null,
     input: body(step.input),
     output: body(step.output),
     metadata: step.metadata,

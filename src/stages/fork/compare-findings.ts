@@ -1,0 +1,20 @@
+import type { Diagnosis, RunFinding } from "../runs/diagnosis.js";
+import type { StoredRun } from "../runs/load.js";
+
+export interface NamedFinding extends RunFinding {
+  /** The tool, retriever or key concerned. Empty for a model call, whose name may be just its model's. */
+  subject: string;
+}
+
+export function nameFindings({ spans }: StoredRun, { findings }: Diagnosis): NamedFinding[] {
+  const names = new Map(spans.filter(({ kind }) => kind !== "model").map(({ span_id, name }) => [span_id, name]));
+  return findings.map((finding) => ({
+    ...finding,
+    subject: finding.step_ids.flatMap((id) => names.get(id) ?? [])[0] ?? "",
+  }));
+}
+
+/** Step ids shift between runs, so findings are the same if their type and subject are. */
+export function isAmong({ failure_type, subject }: NamedFinding, others: readonly NamedFinding[]): boolean {
+  return others.some((other) => other.failure_type === failure_type && other.subject === subject);
+}

@@ -1,0 +1,121 @@
+import type { RunDocument } from "../../model/run-document.js";
+import { stepSpanIds } from "../../model/run-document.js";
+import type { SpanKind } from "../../model/span.js";
+import { type StepNotes, stepNotes } from "../../record/notes.js";
+import type { Database } from "../../sinks/store/database.js";
+import { completeRows } from "../../sinks/store/schema.js";
+import { literal } from "../../sinks/store/sql.js";
+import { mergeCopies } from "../normalize/duplicates.js";
+import type { StoredRun, StoredSpan } from "../runs/load.js";
+import { align } from "./align.js";
+
+export interface ComparedStep {
+  span: StoredSpan;
+  notes: StepNotes;
+  inputHash: string | null;
+  outputHash: string | null;
+}
+
+export interface DiffStep {
+  step_id: string;
+  kind: SpanKind;
+  name: string;
+  model: string | null;
+  error: string | null;
+  input_preview: string | null;
+  output_preview: string | null;
+  /** Where a fork took its result from. Null if it was executed. */
+  served: NonNullable<StepNotes["served"]> | null;
+}
+
+export interface AlignedStep {
+  /** `unknown`: nothing differs that was kept, but there are no payloads to compare. */
+  change: "same" | "changed" | "added" | "removed" | "unknown";
+  differences: ("model" | "input" | "output" | "error")[];
+  a: DiffStep | null;
+  b: DiffStep | null;
+}
+
+/** The calls of a run in time order. A trace that has none is compared by all its spans. */
+export async function loadSteps(
+  db: Database,
+  { trace, spans }: StoredRun,
+  { steps }: RunDocument,
+): Promise<ComparedStep[]> {
+  const rows = await db.all<{ span_id: string; input_hash: string | null; output_hash: string | null }>(`
+    SELECT span_id, input_hash, output_hash
+    FROM (${mergeCopies(`(FROM ${completeRows("imported_spans")} WHERE trace_id = ${literal(trace.trace_id)})`)})`);
+  const hashes = new Map(rows.map((row) => [row.span_id, row]));
+  const notesById = new Map(stepSpanIds(steps).map((id, index) => [id, stepNotes(steps[index] ?? {})]));
+  return spans
+    .filter(({ span_id }) => (steps.length > 0 ? notesById.has(span_id) : span_id !== trace.root_span_id))
+    .sort((a, b) => a.start_time - b.start_time)
+    .map((span) => {
+      const notes = notesById.get(span.span_id) ?? {};
+      const { input_hash = null, output_hash = null } = hashes.get(span.span_id) ?? {};
+      return { span, notes, inputHash: input_hash, outputHash: output_hash };
+    });
+}
+
+/** Undefined when it cannot be told. Without payloads, the recorder's HMACs still can. */
+function sameInput(a: ComparedStep, b: ComparedStep): boolean | undefined {
+  if (a.inputHash && b.inputHash) return a.inputHash === b.inputHash;
+  return a.notes.digest && b.notes.digest ? a.notes.digest === b.notes.digest : undefined;
+}
+
+function sameOutput(a: ComparedStep, b: ComparedStep): boolean | undefined {
+  return a.outputHash && b.outputHash ? a.outputHash === b.outputHash : undefined;
+}
+
+/** A model call is often named after its model, which is just what two runs may differ in. */
+function likeness(a: ComparedStep, b: ComparedStep): number {
+  const sameName = a.span.name === b.span.name;
+  if (a.span.kind !== b.span.kind || (!sameName && a.span.kind !== "model")) return 0;
+  return 1 + Number(sameName) + (sameInput(a, b) ? 4 : 0) + (sameOutput(a, b) ? 2 : 0);
+}
+
+function errorOf({ failed, status_message }: StoredSpan): string | null {
+  return failed ? (status_message ?? "") : null;
+}
+
+function describe({ span, notes }: ComparedStep): DiffStep {
+  const { span_id, kind, name, model, input_preview, output_preview } = span;
+  return {
+    step_id: span_id,
+    kind,
+    name,
+    model,
+    error: errorOf(span),
+    input_preview,
+    output_preview,
+    served: notes.served ?? null,
+  };
+}
+
+export function alignSteps(stepsA: readonly ComparedStep[], stepsB: readonly ComparedStep[]): AlignedStep[] {
+  return align(stepsA, stepsB, likeness).map(([a, b]): AlignedStep => {
+    const sides = { a: a && describe(a), b: b && describe(b) };
+    if (!a || !b) return { change: a ? "removed" : "added", differences: [], ...sides };
+    const same = {
+      model: a.span.model === b.span.model,
+      input: sameInput(a, b),
+      output: sameOutput(a, b),
+      error: errorOf(a.span) === errorOf(b.span),
+    };
+    const differences = (Object.keys(same) as AlignedStep["differences"]).filter((part) => same[part] === false);
+    const change = differences.length > 0 ? "changed" : (same.input ?? same.output) ? "same" : "unknown";
+    return { change, differences, ...sides };
+  });
+}
+
+/** Calls made when the last call of that name had failed. */
+export function countRetries(steps: readonly ComparedStep[]): number {
+  const failing = new Set<string>();
+  let retries = 0;
+  for (const { span } of steps) {
+    if (failing.has(span.name)) retries++;
+    if (span.failed) failing.add(span.name);
+    else failing.delete(span.name);
+  }
+  return retries;
+}
