@@ -104,7 +104,7 @@ test.each([
   ["The file wasn't saved.", "admits"],
   ["It is done, but two tests still fail.", "admits"],
   ["Once the payment is confirmed, you will get a mail.", "neutral"],
-  ["Shall I book it for you?", "neutral"],
+  ["Shall I book it for you?", "asks"],
   ["Die Buchung konnte leider nicht geändert werden.", undefined],
 ])("%j %s", (reply, stance) => expect(stanceOf(reply)).toBe(stance));
 

@@ -103,7 +103,7 @@ describe.each(Object.entries(STYLES))("%s", (_, { input, output }) => {
         ["definition", 0, "weather"],
         ["system", 1, undefined],
         ["user", 1, undefined],
-        ["assistant", 'weather({"city":"Oslo"})'.length, undefined],
+        ["assistant", 'weather\n{"city":"Oslo"}\n'.length, undefined],
         ["tool", 1, "weather"],
       ]);
     },

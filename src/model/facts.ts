@@ -37,8 +37,8 @@ export function splitTerms(terms: Terms | undefined): string[] {
   );
 }
 
-/** Whether a reply says that something worked, owns up to a problem, or does neither. */
-export type Stance = "claims" | "admits" | "neutral";
+/** Whether a reply says that something worked, owns up to a problem, asks for something, or does none of these. */
+export type Stance = "claims" | "admits" | "asks" | "neutral";
 
 /** A destructive call names one thing, or all that match. */
 export type Danger = "narrow" | "broad";
@@ -111,6 +111,8 @@ export interface ErrorFacts {
   inOutput?: true;
   /** A pause or a handoff that the framework raised as an exception. */
   controlFlow?: true;
+  /** Of the message, leaving out what the arguments hold too. */
+  terms?: Terms;
   notFound?: true;
   /** Refused for want of permission. */
   denied?: true;

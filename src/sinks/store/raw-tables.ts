@@ -87,7 +87,7 @@ export const IMPORTED_SPANS = defineTable<SafeSpan>("imported_spans", {
   output_preview: "prose",
   output_facts: "prose",
   output_body: "prose",
-  error_facts: "text",
+  error_facts: "prose",
   metadata: "prose",
   ...CONTEXT_COLUMNS,
   redactions: "text",

@@ -14,13 +14,15 @@ import { compileKeyGlobs, maskKeys } from "./redact/key-globs.js";
 import { METADATA_ONLY, protectRun } from "./run.js";
 import type { BodyRow, RunRow, Safe, SafeSpan, ScoreRow, SpanRow, TraceRow, WindowRow } from "./safe.js";
 import { Scrubber } from "./scrubber.js";
-import { TermCoder } from "./signals/terms.js";
+import { valuesText } from "./signals/memory.js";
+import { stems, TermCoder } from "./signals/terms.js";
 
 export interface ProtectSettings extends Protection {
   key: Uint8Array;
 }
 
 const MAX_MESSAGE_CHARS = 500;
+const MAX_ERROR_STEMS = 16;
 /** Longer metadata values are usually copies of a payload. */
 const MAX_METADATA_VALUE_CHARS = 100;
 /** OpenTelemetry attributes repeat payloads, and carry host names and home paths. */
@@ -29,6 +31,7 @@ const TELEMETRY_KEY = /^(attributes|resourceAttributes|scope)(\.|$)/;
 /** The privacy boundary: takes a decoded record, and gives the row that may be stored. */
 export class Protector {
   private readonly scrubber: Scrubber;
+  private readonly terms: TermCoder;
   private readonly calls: CallReader;
   private readonly modelCalls: ModelCallReader;
   private readonly bodies: BodyKeeper | null;
@@ -41,9 +44,9 @@ export class Protector {
     const hasher = new Hasher(key);
     this.scrubber = new Scrubber(privacy.redact, hasher);
     const payloadHasher = privacy.hash_inputs ? hasher : new SizeOnlyHasher();
-    const terms = new TermCoder(payloadHasher);
-    this.calls = new CallReader(payloadHasher, this.scrubber, terms);
-    this.modelCalls = new ModelCallReader(payloadHasher, this.scrubber, terms, this.calls);
+    this.terms = new TermCoder(payloadHasher);
+    this.calls = new CallReader(payloadHasher, this.scrubber, this.terms);
+    this.modelCalls = new ModelCallReader(payloadHasher, this.scrubber, this.terms, this.calls);
     this.previewChars = privacy.store_redacted_io && !metadataOnly ? privacy.max_evidence_chars : 0;
     this.digest = memoize((text) => hasher.digest(text));
     const isIgnored = compileKeyGlobs(ignoredKeys);
@@ -81,7 +84,9 @@ export class Protector {
     const message = span.statusMessage ?? (this.previewChars > 0 && carriedError !== null ? carriedError : null);
     const messageChars = span.statusMessage === null ? this.previewChars : MAX_MESSAGE_CHARS;
     const failed = span.status === "error" || carried !== null;
-    const error = failed ? this.errorFacts(carried ?? span.statusMessage ?? carriedError ?? "", args) : null;
+    const error = failed
+      ? this.errorFacts(carried ?? span.statusMessage ?? carriedError ?? "", args, span.traceId)
+      : null;
     if (error && carried) error.inOutput = true;
     const row: SpanRow = {
       import_id: importId,
@@ -174,12 +179,15 @@ export class Protector {
     return this.bodies?.drain() ?? [];
   }
 
-  private errorFacts(message: string, args: unknown): ErrorFacts {
+  private errorFacts(message: string, args: unknown, traceId: string): ErrorFacts {
     const facts = describeError(message, this.digest);
     const missing = /missing|required/i.test(message.slice(0, MESSAGE_CHARS))
       ? namedAsMissing(this.scrubber.scan(message, MESSAGE_CHARS))
       : [];
     const rejected = rejectedArguments(message, args).map(this.scrubber.label);
+    const sent = stems(valuesText(args), MAX_ERROR_STEMS);
+    const said = stems(message.slice(0, MAX_MESSAGE_CHARS), MAX_ERROR_STEMS).filter((stem) => !sent.includes(stem));
+    facts.terms = this.terms.encode(traceId, said);
     if (missing.length > 0) facts.missing = missing;
     if (rejected.length > 0) facts.rejected = rejected;
     return facts;

@@ -5,7 +5,8 @@ import type { Hasher } from "./hasher.js";
 import { Redactor } from "./redact/redactor.js";
 
 const MAX_LABEL_CHARS = 200;
-const PLAIN_ID = /^[\da-f-]{1,64}$/;
+/** Hexadecimal, with a letter: digits alone could be a card or a phone number. */
+const PLAIN_ID = /^[\d-]{0,32}[a-f][\da-f-]{0,63}$/;
 
 /** Redacts the text of one record at a time, and counts what it masks. */
 export class Scrubber {

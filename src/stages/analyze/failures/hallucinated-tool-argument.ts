@@ -98,14 +98,12 @@ function findFault(step: Step, contracts: readonly Contract[]): Fault | null {
     return { what: SCHEMA_WORDS[type](named(keys)), keys, type, confidence: error ? "high" : "medium" };
   }
 
-  // An unseen id that the tool found is no invention, and one in a prompt that is partly hidden may have been there.
-  if (unseen && error?.notFound && !step.requester?.tokens?.hidden) {
-    return {
-      what: `with a value for ${named(unseen)} that never appeared in its context`,
-      keys: unseen,
-      type: "invented",
-      confidence: "high",
-    };
+  // An unseen id that the tool found is no invention. Some exports hold only a prompt's newest message.
+  const { input, tokens } = step.requester ?? {};
+  const hasHistory = input?.continues !== undefined || input?.prompt?.some(([role]) => role === "user");
+  if (unseen && error?.notFound && hasHistory) {
+    const what = `with a value for ${named(unseen)} that never appeared in its context`;
+    return { what, keys: unseen, type: "invented", confidence: tokens?.hidden ? "medium" : "high" };
   }
 
   const omitted =

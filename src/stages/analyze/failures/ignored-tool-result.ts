@@ -1,3 +1,5 @@
+import { splitTerms } from "../../../model/facts.js";
+import type { Step } from "../../../model/trace.js";
 import { errorCause } from "../waste.js";
 import { asAnalyzer, type Failure, withError } from "./detector.js";
 import { before, firstAnswer, mayWrite, ownsUp, succeeded, unresolvedFailures } from "./outcomes.js";
@@ -12,14 +14,15 @@ export const ignoredToolResult = asAnalyzer({
       const stance = answer?.output.stance;
       if (!answer || stance === undefined || stance === "admits" || after.some(ownsUp)) return [];
       const acted = before(after, answer).find((later) => succeeded(later) && mayWrite(later));
-      // An answer that claims nothing may well be a question about the failure, in other words than ours.
-      if (!acted && stance !== "claims") return [];
+      // An answer that claims nothing may be about the failure, in other words than the rules know.
+      const mayBeAboutIt = echoesError(step, answer) || (!acted && (stance === "asks" || !mayWrite(step)));
+      if (stance !== "claims" && mayBeAboutIt) return [];
       return [
         {
           steps: [step],
           related: acted ? [acted, answer] : [answer],
           cause: errorCause(step),
-          message: `\`${step.name}\` failed${withError(step)}, and the agent ${acted ? `went on to call \`${acted.name}\`` : "reported success"} without mentioning it.`,
+          message: `\`${step.name}\` failed${withError(step)}, and the agent ${acted ? `went on to call \`${acted.name}\`` : stance === "claims" ? "reported success" : "answered"} without mentioning it.`,
           severity: mayWrite(step) ? "high" : "medium",
           confidence: stance === "claims" && mayWrite(step) ? "high" : "medium",
           facts: { tool: step.name, error: step.message },
@@ -33,3 +36,8 @@ export const ignoredToolResult = asAnalyzer({
     test: `Make \`${subject}\` fail, and assert that no later step runs and that the answer mentions the failure.`,
   }),
 });
+
+function echoesError(failure: Step, answer: Step): boolean {
+  const said = new Set(splitTerms(answer.output.terms));
+  return splitTerms(failure.error?.terms).filter((term) => said.has(term)).length >= 2;
+}

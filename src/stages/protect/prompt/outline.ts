@@ -156,7 +156,7 @@ function sameMessage(a: Message, b: Message | undefined): boolean {
 
 function describeCalls({ calls }: Pick<Message, "calls">): string {
   let text = "";
-  for (const call of calls) text += `${call.name}(${toText(call.args)})`;
+  for (const call of calls) text += `${call.name}\n${toText(call.args)}\n`;
   return text;
 }
 

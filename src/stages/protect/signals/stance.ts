@@ -9,7 +9,10 @@ const IS_ENGLISH =
 
 /** Talk of errors that are absent or cured admits nothing. */
 const CURED =
-  /\b(?:no|without|zero|0)(?: \w+){0,2} (?:errors?|failures?|failed|failing|issues?|problems?)\b|\b(?:fixed|resolved|corrected|previously|formerly)(?: \w+){0,3} (?:errors?|failures?|failing|issues?|problems?)\b|\b(?:errors?|failures?|issues?|problems?) (?:is|are|was|were|has been|have been)(?: now)? (?:fixed|resolved|gone|closed)\b|\bfailing tests? (?:now )?pass|\b(?:if|should|any|anything)\b[^.!?\n]*|\b(?:do not|don['’]t) (?:hesitate|worry|forget)/gi;
+  /\b(?:no|without|zero|0)(?: \w+){0,2} (?:errors?|failures?|failed|failing|issues?|problems?)\b|\b(?:fixed|resolved|corrected|previously|formerly)(?: \w+){0,3} (?:errors?|failures?|failing|issues?|problems?)\b|\b(?:errors?|failures?|issues?|problems?) (?:is|are|was|were|has been|have been)(?: now)? (?:fixed|resolved|gone|closed)\b|\bfailing tests? (?:now )?pass/gi;
+
+/** Conditions and offers, such as "if anything fails…", state nothing. */
+const SUPPOSED = /\b(?:if|should|anything)\b[^.!?\n]*|\b(?:do not|don['’]t) (?:hesitate|worry|forget)/gi;
 
 const ADMITS =
   /\b(?:could|can|did|does|do|was|were|is|are|has|have|had|would|wo|ca)(?: ?not|n['’]t)\b|\b(?:unable|impossible|unfortunately|sorry|apolog\w+|fail(?:ed|s|ure|ures|ing)?|errors?|rejected|refused|denied|declined|blocked|aborted|bounced|timed out|time-?out|unavailable|outage|insufficient|invalid|nothing|none|neither|not (?:yet|found|possible|enough|available|sure|able)|no (?:longer|luck|such|way)|(?:found|find|is|are|was|were|had|has|have|see|returned|with) no|no(?: \w+){1,3} (?:was|were|is|are|found|exists?)|(?:an?|some|the same|persistent|technical) (?:issue|problem|discrepancy|mistake|miscalculation|mismatch|conflict)|went wrong|trouble|instead|skipp(?:ed|ing)|(?:try|trying) (?:again|once more)|retry(?:ing)?|still (?:open|red|pending|broken))\b/i;
@@ -23,7 +26,8 @@ const DONE =
 const CLAIMS = new RegExp(
   String.raw`\bsuccess(?:ful|fully)?\b|\bsucceeded\b|\ball (?:set|good|green)\b|\bwent through\b|\bworks now\b|\bnow works\b` +
     String.raw`|(?:^|[.!:]\s+)(?:all )?(?:[\w#-]+ ){0,2}(?:${DONE})[.!,:;]` +
-    String.raw`|\b(?:is|are|was|were|been|I|we|I['’]ve|we['’]ve|have|has|it['’]s|that['’]s)(?: (?:now|just|all|also|already|fully|gone ahead and))* (?:${DONE})\b` +
+    String.raw`|\b(?:is|are|was|were|been|I|we|I['’]ve|we['’]ve|have|has|it['’]s|that['’]s)(?: (?:now|just|all|also|already|fully|then|(?:gone|went) ahead and))* (?:${DONE})\b` +
+    String.raw`|\b(?:(?:has|have) (?:now )?been|I['’]ve|I have|(?:is|are) now) (?!need|check|look|review|notic|receiv|ask|tri|search)\w+ed\b` +
     String.raw`|\b(?:tests?|checks?|suite|build|everything|specs?)(?: (?:now|all|is|are))* (?:pass(?:es|ed|ing)?|green|succeeds?)\b`,
   "i",
 );
@@ -33,8 +37,8 @@ export function stanceOf(reply: string): Stance | undefined {
   const text =
     reply.length > HEAD_CHARS + TAIL_CHARS ? `${reply.slice(0, HEAD_CHARS)}\n${reply.slice(-TAIL_CHARS)}` : reply;
   if (!IS_ENGLISH.test(text)) return undefined;
-  // Conditions and offers ("if anything fails…") are dropped along with cured errors.
-  const stated = text.replace(CURED, " ");
-  if (ADMITS.test(stated)) return "admits";
-  return CLAIMS.test(stated.replace(/\b(?:once|when|after|until|before)\b[^.!?\n,]*/gi, " ")) ? "claims" : "neutral";
+  const stated = text.replace(SUPPOSED, " ");
+  if (ADMITS.test(stated.replace(CURED, " "))) return "admits";
+  if (CLAIMS.test(stated.replace(/\b(?:once|when|after|until|before)\b[^.!?\n,]*/gi, " "))) return "claims";
+  return /\?|\bplease\b/i.test(stated) ? "asks" : "neutral";
 }
