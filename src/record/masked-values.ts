@@ -16,14 +16,22 @@ type Digester = (text: string) => string;
 export function findMasked(raw: unknown, safe: unknown, digest: Digester): MaskedValue[] {
   const found: MaskedValue[] = [];
   const short: Digester = (text) => digest(text).slice(0, TAG_CHARS);
-  const visit = (before: unknown, after: unknown, pointer: string): void => {
+  const path: string[] = [];
+  const visit = (before: unknown, after: unknown): void => {
     if (isContainer(before) && isContainer(after)) {
       const keys = Object.keys(after);
-      const shared = keys.filter((key) => Object.hasOwn(before, key));
-      for (const key of shared)
-        if (before[key] !== after[key]) visit(before[key], after[key], childPointer(pointer, key));
-      if (shared.length === keys.length && keys.length === Object.keys(before).length) return;
+      let hasSameKeys = keys.length === Object.keys(before).length;
+      for (const key of keys) {
+        if (!Object.hasOwn(before, key)) hasSameKeys = false;
+        else if (before[key] !== after[key]) {
+          path.push(key);
+          visit(before[key], after[key]);
+          path.pop();
+        }
+      }
+      if (hasSameKeys) return;
     }
+    const pointer = path.reduce(childPointer, "");
     const originals = typeof after === "string" ? hiddenTexts(toText(before), after) : null;
     found.push(
       originals
@@ -31,7 +39,7 @@ export function findMasked(raw: unknown, safe: unknown, digest: Digester): Maske
         : { pointer, whole: short(canonical(before)) },
     );
   };
-  visit(raw, safe, "");
+  visit(raw, safe);
   return found;
 }
 

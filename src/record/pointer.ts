@@ -6,10 +6,6 @@ export function childPointer(pointer: string, key: string): string {
   return `${pointer}/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`;
 }
 
-export function isWithin(pointer: string, ancestor: string): boolean {
-  return pointer === ancestor || pointer.startsWith(`${ancestor}/`);
-}
-
 /** The object or list that holds the value, and its key there. Null if there is no such value. */
 export function locate(root: unknown, pointer: string): [holder: JsonObject, key: string] | null {
   let place: [JsonObject, string] | null = null;

@@ -99,9 +99,9 @@ export class Recording {
     return this.protector.run(this.run, activeFork()?.lineageOf(this));
   }
 
-  begin(call: Call, parentId = this.enclosingStep()): OpenStep {
+  begin({ type, name, input, metadata }: Call, parentId = this.enclosingStep()): OpenStep {
     const n = ++this.count;
-    return { ...call, n, id: `${call.type}_${n}`, parentId, start: this.now() };
+    return { type, name, input, metadata, n, id: `${type}_${n}`, parentId, start: this.now() };
   }
 
   elapsedMs({ start }: OpenStep): number {

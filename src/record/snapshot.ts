@@ -24,13 +24,20 @@ export function snapshot(value: unknown, ancestors: object[] = []): unknown {
 }
 
 function copyObject(value: object, ancestors: object[]): unknown {
-  if (Array.isArray(value) || value instanceof Set) return Array.from(value, (item) => snapshot(item, ancestors));
+  if (Array.isArray(value) || value instanceof Set) return [...value].map((item) => snapshot(item, ancestors));
   if (ArrayBuffer.isView(value) || value instanceof ArrayBuffer) return `(${value.byteLength} bytes)`;
+  if (Symbol.asyncIterator in value) return "(stream)";
   if ("toJSON" in value && typeof value.toJSON === "function") return snapshot(value.toJSON(), ancestors);
-  const entries: [unknown, unknown][] = value instanceof Map ? [...value] : Object.entries(value);
-  if (value instanceof Error) entries.unshift(["name", value.name], ["message", value.message]);
-  const kept = entries.filter(([, item]) => item !== undefined && typeof item !== "function");
-  return Object.fromEntries(kept.map(([key, item]) => [String(key), snapshot(item, ancestors)]));
+  const source = (value instanceof Map ? Object.fromEntries(value) : value) as JsonObject;
+  // Unlike assignment to a new object, a spread keeps an own `__proto__` as an ordinary property.
+  const copy: JsonObject =
+    value instanceof Error ? { ...source, name: value.name, message: value.message } : { ...source };
+  for (const key of Object.keys(copy)) {
+    const item = copy[key];
+    if (item === undefined || typeof item === "function") delete copy[key];
+    else copy[key] = snapshot(item, ancestors);
+  }
+  return copy;
 }
 
 export function snapshotObject(value: unknown): JsonObject {

@@ -12,8 +12,9 @@ import type { RedactHook, Run, SensitiveFields, StepType } from "./types.js";
 type Bodies = Required<SensitiveFields>;
 
 function mapBodies(fields: SensitiveFields, change: (value: unknown) => unknown): Bodies {
-  const entries = BODY_FIELDS.map((field) => [field, (fields[field] ?? null) === null ? null : change(fields[field])]);
-  return Object.fromEntries(entries);
+  const bodies: Bodies = { input: null, output: null, state_before: null, state_after: null };
+  for (const field of BODY_FIELDS) if ((fields[field] ?? null) !== null) bodies[field] = change(fields[field]);
+  return bodies;
 }
 
 /** Redacts what one run records. It is given snapshots, never the agent's own objects. */

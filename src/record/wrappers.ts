@@ -1,7 +1,7 @@
 import { isObject, type JsonObject } from "../model/json.js";
 import { attempt } from "./faults.js";
 import { type Patch, patchRequest } from "./fork/patch.js";
-import { activeFork } from "./fork/session.js";
+import { activeFork, type WrappedCall } from "./fork/session.js";
 import { type Callable, runLive, serve } from "./invoke.js";
 import { scope, textOf } from "./recording.js";
 import { snapshot } from "./snapshot.js";
@@ -30,10 +30,11 @@ function wrap<Args extends unknown[], Result>(
   original: (...args: Args) => Result,
 ): Wrapped<Args, Result> {
   const { type, label, metadata, hasSideEffects = false, usage } = shape;
-  const describe = (args: unknown[]) => {
+  const describe = (args: unknown[]): WrappedCall => {
     const { name = label, input = null } =
       attempt("A call's input could not be read", () => shape.describe(args)) ?? {};
-    return { type, name: textOf(name), input: snapshot(input), metadata, label, hasSideEffects };
+    const namesModel = isObject(args[0]) && "model" in args[0];
+    return { type, name: textOf(name), input: snapshot(input), metadata, label, hasSideEffects, namesModel };
   };
   return async function (this: unknown, ...given: Args): Promise<Awaited<Result>> {
     const recording = scope.getStore()?.recording;

@@ -24,6 +24,8 @@ export interface WrappedCall extends Call {
   /** What `--allow` and a patch's mocks call it. */
   label: string;
   hasSideEffects: boolean;
+  /** Whether its arguments choose the model, so that a patch can choose another. */
+  namesModel: boolean;
 }
 
 /** With nothing `served`, the call is to run, after any `patch` to its arguments. */
@@ -95,7 +97,7 @@ class ForkSession {
     if (planned.role === "enter") return { notes };
     createOnce(this.files.reached, "");
     const { result, error, value, model } = this.patch;
-    if (model !== undefined && !(call.input as { model?: unknown }).model) {
+    if (model !== undefined && !call.namesModel) {
       this.stop(
         "blocked",
         "The model cannot be patched: the wrapped function's request does not name one.",

@@ -1,5 +1,4 @@
-import type { RunDocument } from "../../model/run-document.js";
-import { stepSpanIds } from "../../model/run-document.js";
+import { type RunDocument, stepSpanIds } from "../../model/run-document.js";
 import type { SpanKind } from "../../model/span.js";
 import { type StepNotes, stepNotes } from "../../record/notes.js";
 import type { Database } from "../../sinks/store/database.js";
@@ -12,6 +11,7 @@ import { align } from "./align.js";
 export interface ComparedStep {
   span: StoredSpan;
   notes: StepNotes;
+  /** Leaves out keys that change on every call, such as `request_id`. */
   inputHash: string | null;
   outputHash: string | null;
 }
@@ -43,7 +43,7 @@ export async function loadSteps(
   { steps }: RunDocument,
 ): Promise<ComparedStep[]> {
   const rows = await db.all<{ span_id: string; input_hash: string | null; output_hash: string | null }>(`
-    SELECT span_id, input_hash, output_hash
+    SELECT span_id, coalesce(input_facts->>'fingerprint', input_hash) AS input_hash, output_hash
     FROM (${mergeCopies(`(FROM ${completeRows("imported_spans")} WHERE trace_id = ${literal(trace.trace_id)})`)})`);
   const hashes = new Map(rows.map((row) => [row.span_id, row]));
   const notesById = new Map(stepSpanIds(steps).map((id, index) => [id, stepNotes(steps[index] ?? {})]));

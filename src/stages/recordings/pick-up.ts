@@ -37,19 +37,30 @@ export async function pickUpRecordings(workspace: Workspace): Promise<void> {
   const changed = files.filter(({ name, size }) => sizes[name] !== size);
   if (changed.length === 0) return;
 
-  const { ingest } = await import("../ingest/ingest.js");
-  const options = { stdin: documents(changed), stdinName: "recordings", source: "agent-replay", skipInvalid: true };
-  const { invalid_count, warnings } = await ingest(workspace, ["-"], options);
-  if (invalid_count > 0) for (const warning of warnings) warnOnce(warning);
-  const written = await workspace.store("write");
-  const newest = changed.reduce((most, { modified }) => Math.max(most, modified), 0);
-  await written.db.transaction(async () => {
+  const written = await workspace.store("write", { create: true });
+  if (await ingestRunFiles(workspace, changed)) {
+    const newest = changed.reduce((most, { modified }) => Math.max(most, modified), 0);
     // `latest` goes by this time. A recording must not pass a later import just because nobody had looked at it yet.
     await written.db.run(`
       UPDATE imports SET imported_at = make_timestamp(${Math.round(newest * 1000)}::BIGINT)
-      WHERE import_id = (SELECT max(import_id) FROM imports) AND path = '-${options.stdinName}'`);
-    await written.setState(READ_SIZES, Object.fromEntries(files.map(({ name, size }) => [name, size])));
-  });
+      WHERE import_id = (SELECT max(import_id) FROM imports)`);
+  }
+  await written.setState(READ_SIZES, Object.fromEntries(files.map(({ name, size }) => [name, size])));
+}
+
+/** False if nothing in them could be stored. */
+async function ingestRunFiles(workspace: Workspace, files: readonly RunFile[]): Promise<boolean> {
+  const { ingest, IngestError } = await import("../ingest/ingest.js");
+  const options = { stdin: documents(files), stdinName: "recorded runs", source: "agent-replay", skipInvalid: true };
+  try {
+    const { run_count, invalid_count, warnings } = await ingest(workspace, ["-"], options);
+    if (invalid_count > 0) warnings.forEach(warnOnce);
+    return run_count > 0;
+  } catch (error) {
+    if (!(error instanceof IngestError)) throw error;
+    error.refusals.forEach(warnOnce);
+    return false;
+  }
 }
 
 /** One bad file must not keep every command from working. */

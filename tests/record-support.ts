@@ -1,0 +1,85 @@
+import { spawn, spawnSync } from "node:child_process";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { Project, REPO, tempFolder } from "./support/project.js";
+
+export const example = (name) => join(REPO, "examples", name);
+
+const RECORDER = pathToFileURL(join(REPO, "dist/src/record/index.js"));
+
+/** Writes an agent outside the project. Its code has the recorder's exports, and `ran(name)` to tell of real work. */
+export function agent(code) {
+  const path = join(tempFolder(), "agent.mjs");
+  const names =
+    "Trace, trace, scrub, recallLessons, wrapTool, wrapModel, wrapRetrieval, wrapMemoryRead, wrapMemoryWrite";
+  writeFileSync(
+    path,
+    `import { ${names} } from "${RECORDER}";
+     const ran = (name) => console.log("ran " + name);
+     const sleep = (ms) => new Promise((done) => setTimeout(done, ms));
+     const variant = process.argv[2];
+     ${code}`,
+  );
+  return path;
+}
+
+export const whatRan = (text) => [...text.matchAll(/^ran (.*)$/gm)].map((match) => match[1]);
+
+/** A project whose agents and commands share the key that the first of them makes. */
+export class AgentProject extends Project {
+  env = { PATH: process.env.PATH, AGENTPROF_HASH_SALT: "" };
+
+  run(args, { env = {}, ...options } = {}) {
+    return super.run(args, { ...options, env: { ...this.env, ...env } });
+  }
+
+  use(work, options = {}) {
+    return super.use(work, { env: this.env, ...options });
+  }
+
+  node(args, env = {}) {
+    return spawnSync(process.execPath, [args].flat(), {
+      cwd: this.root,
+      env: { ...this.env, ...env },
+      encoding: "utf8",
+    });
+  }
+
+  startNode(args) {
+    return spawn(process.execPath, args, { cwd: this.root, env: this.env });
+  }
+
+  /** Runs an agent that records one run, and returns the run's id. */
+  record(args, env = {}) {
+    const before = this.runIds();
+    const { stderr } = this.node(args, env);
+    const id = this.runIds().find((each) => !before.includes(each));
+    if (!id) throw new Error(`Nothing was recorded: ${stderr}`);
+    return id;
+  }
+
+  runIds() {
+    const names = readdirSync(this.root, { recursive: true });
+    return names.flatMap((name) => /(run_\w+)\.jsonl$/.exec(name)?.[1] ?? []);
+  }
+
+  runFile(id) {
+    return join(this.root, ".agentprof/runs", `${id}.jsonl`);
+  }
+
+  /** The steps in a run's file, in the order in which they were written. */
+  written(id) {
+    const lines = readFileSync(this.runFile(id), "utf8").trim().split("\n");
+    return lines.flatMap((line) => JSON.parse(line).step ?? []);
+  }
+
+  /** `fork` or `replay`, with what it printed, its exit status and the tools that really ran. */
+  rerun(args, command, patch = undefined) {
+    const patchFile = join(tempFolder(), "patch.json");
+    writeFileSync(patchFile, JSON.stringify(patch ?? {}));
+    const options = [...(patch ? ["--patch", patchFile] : []), "--json"];
+    const { status, stdout, stderr } = this.run([...args, ...options, "--", process.execPath, ...[command].flat()]);
+    return { ...JSON.parse(stdout), status, stderr, ran: whatRan(stderr) };
+  }
+}
