@@ -1,7 +1,9 @@
 import type { DuckDBAppender, DuckDBDataChunk } from "@duckdb/node-api";
 import type { Vector as NativeVector } from "@duckdb/node-bindings";
-import { type Batch, INLINE_BYTES, STRING_SLOT_BYTES, type Vector } from "./batch.js";
+import { type Batch, INLINE_BYTES, STRING_SLOT_BYTES } from "./batch.js";
 import { api, bindings } from "./duckdb.js";
+
+type Address = [low: number, high: number];
 
 /** Appends column batches to one table. */
 export class BatchAppender {
@@ -13,19 +15,23 @@ export class BatchAppender {
     this.chunk = api.DuckDBDataChunk.create(types);
   }
 
-  append({ rows, vectors, buffer }: Batch): void {
+  append({ rows, vectors, heap, buffer }: Batch): void {
     const { chunk } = this.chunk;
-    bindings.data_chunk_reset(chunk);
     bindings.data_chunk_set_size(chunk, rows);
-    vectors.forEach((vector, column) => {
+    let address: Address | undefined;
+    vectors.forEach(({ data, validity, usesHeap }, column) => {
       const target = bindings.data_chunk_get_vector(chunk, column);
-      if (vector.heap) placeStrings(target, vector, vector.heap, buffer);
-      bindings.copy_data_to_vector(target, 0, buffer, ...vector.data);
-      if (!vector.validity) return;
+      if (usesHeap) {
+        address ??= copyIntoChunk(target, new Uint8Array(buffer, ...heap));
+        pointInto(new Uint32Array(buffer, data[0], data[1] / 4), address);
+      }
+      bindings.copy_data_to_vector(target, 0, buffer, ...data);
+      if (!validity) return;
       bindings.vector_ensure_validity_writable(target);
-      bindings.copy_data_to_vector_validity(target, 0, buffer, ...vector.validity);
+      bindings.copy_data_to_vector_validity(target, 0, buffer, ...validity);
     });
     this.appender.appendDataChunk(this.chunk);
+    bindings.data_chunk_reset(chunk);
   }
 
   close(): void {
@@ -40,15 +46,17 @@ export class BatchAppender {
 }
 
 /**
- * Hands DuckDB a column's long strings as one string, which it copies into memory that the vector owns, and then
- * points each slot into that copy. The slot layout is `duckdb_string_t` of DuckDB's C API.
+ * Hands DuckDB all the long strings as one, which it copies into memory that lives until the chunk is reset, and
+ * returns where that is. The slot layout is `duckdb_string_t` of DuckDB's C API.
  */
-function placeStrings(target: NativeVector, { data }: Vector, heap: [number, number], buffer: ArrayBuffer): void {
-  bindings.vector_assign_string_element_len(target, 0, new Uint8Array(buffer, ...heap));
-  const first = bindings.vector_get_data(target, STRING_SLOT_BYTES);
-  const pointer = new DataView(first.buffer, first.byteOffset + 8, 8);
-  const [low, high] = [pointer.getUint32(0, true), pointer.getUint32(4, true)];
-  const slots = new Uint32Array(buffer, data[0], data[1] / 4);
+function copyIntoChunk(target: NativeVector, heap: Uint8Array): Address {
+  bindings.vector_assign_string_element_len(target, 0, heap);
+  const slot = bindings.vector_get_data(target, STRING_SLOT_BYTES);
+  const pointer = new DataView(slot.buffer, slot.byteOffset + 8, 8);
+  return [pointer.getUint32(0, true), pointer.getUint32(4, true)];
+}
+
+function pointInto(slots: Uint32Array, [low, high]: Address): void {
   for (let slot = 0; slot < slots.length; slot += 4) {
     if ((slots[slot] as number) <= INLINE_BYTES) continue;
     const address = low + (slots[slot + 2] as number);

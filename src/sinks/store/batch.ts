@@ -1,19 +1,21 @@
 import type { ColumnType, Table } from "./table.js";
 
 /** DuckDB's vector size. */
-export const BATCH_ROWS = 2048;
+const BATCH_ROWS = 2048;
 
 /** A string of up to 12 bytes lies in its 16-byte slot. A longer one has 4 bytes there, then a pointer. */
 export const INLINE_BYTES = 12;
 export const STRING_SLOT_BYTES = 16;
 
+type Range = [start: number, length: number];
+
 /** Byte ranges within a batch's buffer. */
 export interface Vector {
-  data: [start: number, length: number];
+  data: Range;
   /** A bit for each row that is not null. Absent when all are valid. */
-  validity: [start: number, length: number] | null;
-  /** Long strings. Their slots hold offsets into this range where DuckDB wants pointers. */
-  heap: [start: number, length: number] | null;
+  validity: Range | null;
+  /** Some slots hold an offset into the heap where DuckDB wants a pointer. */
+  usesHeap: boolean;
 }
 
 /**
@@ -24,6 +26,8 @@ export interface Batch {
   table: string;
   rows: number;
   vectors: Vector[];
+  /** The long strings of all columns. */
+  heap: Range;
   buffer: ArrayBuffer;
 }
 
@@ -39,104 +43,163 @@ const WIDTHS: Record<ColumnType, number> = {
   parts: 8,
 };
 
-const TWO_TO_32 = 2 ** 32;
-const SCRATCH_BYTES = 8 << 20;
-let scratch = Buffer.allocUnsafeSlow(0);
+const VALIDITY_BYTES = BATCH_ROWS / 8;
+const FIRST_HEAP_BYTES = 1 << 16;
+/** A batch ends early past this, and the heap is not kept at a larger size. */
+const HEAP_BYTES = 4 << 20;
 
-export function encodeRows<Row>(table: Table<Row>, rows: readonly Row[]): Batch[] {
-  const batches: Batch[] = [];
-  for (let start = 0; start < rows.length; start += BATCH_ROWS) {
-    batches.push(encodeBatch(table, rows.slice(start, start + BATCH_ROWS) as Record<string, unknown>[]));
+interface Column {
+  name: string;
+  type: ColumnType;
+  width: number;
+  /** Offsets in the writer's fixed area. */
+  data: number;
+  validity: number;
+  present: number;
+  usesHeap: boolean;
+  /** The last string written, and its slot. */
+  lastText: string | null;
+  lastSlot: number;
+}
+
+const align = (bytes: number): number => Math.ceil(bytes / 8) * 8;
+
+/** Encodes each row as it comes. A row's strings are slices of a whole payload, which holding the row would keep alive. */
+export class TableWriter<Row> {
+  private batches: Batch[] = [];
+  private readonly columns: Column[] = [];
+  private readonly byName = new Map<string, Column>();
+  private readonly fixed: Uint8Array;
+  private readonly words: Uint32Array;
+  private readonly view: DataView;
+  private heap = Buffer.allocUnsafeSlow(FIRST_HEAP_BYTES);
+  private heapUsed = 0;
+  private rows = 0;
+
+  constructor(private readonly table: Table<Row>) {
+    let size = 0;
+    for (const [name, type] of table.columns) {
+      const width = WIDTHS[type];
+      const column = {
+        name,
+        type,
+        width,
+        validity: size,
+        data: size + VALIDITY_BYTES,
+        present: 0,
+        usesHeap: false,
+        lastText: null,
+        lastSlot: 0,
+      };
+      this.columns.push(column);
+      this.byName.set(name, column);
+      size = column.data + width * BATCH_ROWS;
+    }
+    this.fixed = new Uint8Array(size);
+    this.words = new Uint32Array(this.fixed.buffer);
+    this.view = new DataView(this.fixed.buffer);
   }
-  if (scratch.length > SCRATCH_BYTES) scratch = Buffer.allocUnsafeSlow(0);
-  return batches;
-}
 
-function reserve(used: number, more: number): void {
-  if (used + more <= scratch.length) return;
-  const larger = Buffer.allocUnsafeSlow(Math.max(SCRATCH_BYTES, 2 * used + more));
-  scratch.copy(larger, 0, 0, used);
-  scratch = larger;
-}
-
-function encodeBatch(table: Table, rows: Record<string, unknown>[]): Batch {
-  let used = 0;
-  const vectors = table.columns.map(([name, type]): Vector => {
-    const dataLength = Math.ceil((WIDTHS[type] * rows.length) / 8) * 8;
-    const validityLength = Math.ceil(rows.length / 64) * 8;
-    const [data, validity, heap] = [used, used + dataLength, used + dataLength + validityLength];
-    reserve(used, heap - used + 8);
-    scratch.fill(0, data, heap);
-
-    const values = new Array<unknown>(rows.length);
-    let present = 0;
-    for (let row = 0; row < rows.length; row++) {
-      const value = (rows[row] as Record<string, unknown>)[name] ?? null;
-      values[row] = value;
-      if (value === null) continue;
-      present++;
-      (scratch[validity + (row >> 3)] as number) |= 1 << (row & 7);
+  push(values: Row): void {
+    const { columns, fixed, view, rows: row } = this;
+    let index = 0;
+    // V8 reads the properties of `for…in` by position, which is several times faster than by name.
+    for (const name in values) {
+      const expected = columns[index++];
+      const value: unknown = values[name];
+      if (value === null || value === undefined) continue;
+      const column = expected?.name === name ? expected : this.byName.get(name);
+      if (!column) continue;
+      column.present++;
+      (fixed[column.validity + (row >> 3)] as number) |= 1 << (row & 7);
+      const at = column.data + row * column.width;
+      if (column.width === STRING_SLOT_BYTES) this.writeText(column, at, value as string);
+      else if (typeof value === "bigint") view.setBigInt64(at, value, true);
+      else if (typeof value === "boolean") fixed[at] = Number(value);
+      else if (column.type === "int") view.setInt32(at, value as number, true);
+      else if (column.type === "double") view.setFloat64(at, value as number, true);
+      else {
+        view.setUint32(at, (value as number) >>> 0, true);
+        view.setInt32(at + 4, Math.floor((value as number) / 2 ** 32), true);
+      }
     }
-    const isText = type === "text" || type === "prose";
-    const end = present > 0 && isText ? writeStrings(values as (string | null)[], data, heap) : heap;
-    if (present > 0 && !isText) writeNumbers(values, type, data);
-    used = Math.ceil(end / 8) * 8;
-    return {
-      data: [data, WIDTHS[type] * rows.length],
-      validity: present === rows.length ? null : [validity, validityLength],
-      heap: end > heap ? [heap, end - heap] : null,
-    };
-  });
-  return { table: table.name, rows: rows.length, vectors, buffer: scratch.buffer.slice(0, used) as ArrayBuffer };
-}
-
-function writeNumbers(values: unknown[], type: ColumnType, start: number): void {
-  const view = new DataView(scratch.buffer, start);
-  for (let row = 0; row < values.length; row++) {
-    const value = values[row] as number;
-    if (value === null) continue;
-    if (type === "int") view.setInt32(row * 4, value, true);
-    else if (type === "double") view.setFloat64(row * 8, value, true);
-    else if (type === "bool") view.setUint8(row, value ? 1 : 0);
-    else if (typeof value === "bigint") view.setBigInt64(row * 8, value, true);
-    else {
-      view.setUint32(row * 8, value >>> 0, true);
-      view.setInt32(row * 8 + 4, Math.floor(value / TWO_TO_32), true);
-    }
+    if (++this.rows === BATCH_ROWS || this.heapUsed > HEAP_BYTES) this.endBatch();
   }
-}
 
-/** Returns the end of the heap. */
-function writeStrings(values: (string | null)[], start: number, heap: number): number {
-  let slots = new Uint32Array(scratch.buffer, start, values.length * 4);
-  let end = heap;
-  for (let row = 0, slot = 0; row < values.length; row++, slot += 4) {
-    const text = values[row] as string | null;
-    if (text === null) continue;
-    if (text === values[row - 1]) {
-      for (let word = slot; word < slot + 4; word++) slots[word] = slots[word - 4] as number;
-      continue;
+  private writeText(column: Column, at: number, text: string): void {
+    const { fixed, words } = this;
+    const slot = at >> 2;
+    if (text === column.lastText) {
+      for (let word = 0; word < 4; word++) words[slot + word] = words[column.lastSlot + word] as number;
+      return;
     }
-    if (end + text.length * 3 + 8 > scratch.length) {
-      reserve(end, text.length * 3 + 8);
-      slots = new Uint32Array(scratch.buffer, start, values.length * 4);
+    column.lastText = text;
+    column.lastSlot = slot;
+    const start = this.heapUsed;
+    if (start + text.length * 3 > this.heap.length) {
+      const larger = Buffer.allocUnsafeSlow(
+        2 * this.heap.length + Buffer.byteLength(text) + 3 * Math.min(text.length, HEAP_BYTES),
+      );
+      this.heap.copy(larger, 0, 0, start);
+      this.heap = larger;
     }
-    const bytes = scratch;
-    const length = writeUtf8(bytes, text, end);
+    const { heap } = this;
+    const length = writeUtf8(heap, text, start);
     const inline = length <= INLINE_BYTES ? length : 4;
-    for (let at = 0; at < inline; at++) bytes[start + slot * 4 + 4 + at] = bytes[end + at] as number;
-    slots[slot] = length;
-    if (length > INLINE_BYTES) {
-      slots[slot + 2] = end - heap;
-      end += length;
-    }
+    for (let byte = 0; byte < inline; byte++) fixed[at + 4 + byte] = heap[start + byte] as number;
+    words[slot] = length;
+    if (length <= INLINE_BYTES) return;
+    words[slot + 2] = start;
+    this.heapUsed += length;
+    column.usesHeap = true;
   }
-  return end;
+
+  private endBatch(): void {
+    const { rows, fixed } = this;
+    const validityBytes = align(rows / 8);
+    const size = this.columns.reduce((sum, { width }) => sum + align(width * rows) + validityBytes, 0);
+    const bytes = Buffer.allocUnsafeSlow(size + this.heapUsed);
+    let used = 0;
+    const move = (start: number, length: number): Range => {
+      bytes.set(fixed.subarray(start, start + align(length)), used);
+      fixed.fill(0, start, start + length);
+      used += align(length);
+      return [used - align(length), length];
+    };
+    const vectors = this.columns.map((column): Vector => {
+      const validity = move(column.validity, validityBytes);
+      const vector = {
+        data: move(column.data, column.width * rows),
+        validity: column.present === rows ? null : validity,
+        usesHeap: column.usesHeap,
+      };
+      Object.assign(column, { present: 0, usesHeap: false, lastText: null });
+      return vector;
+    });
+    this.heap.copy(bytes, size, 0, this.heapUsed);
+    this.batches.push({
+      table: this.table.name,
+      rows,
+      vectors,
+      heap: [size, this.heapUsed],
+      buffer: bytes.buffer as ArrayBuffer,
+    });
+    if (this.heap.length > 4 * HEAP_BYTES) this.heap = Buffer.allocUnsafeSlow(FIRST_HEAP_BYTES);
+    this.rows = this.heapUsed = 0;
+  }
+
+  /** Gives the rows written so far, and starts afresh. */
+  drain(): Batch[] {
+    if (this.rows > 0) this.endBatch();
+    const { batches } = this;
+    this.batches = [];
+    return batches;
+  }
 }
 
 // A native call costs more than copying a short ASCII string by hand.
 function writeUtf8(bytes: Buffer, text: string, start: number): number {
-  if (text.length > 40) return bytes.write(text, start);
+  if (text.length > 32) return bytes.write(text, start);
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
     if (code > 0x7f) return bytes.write(text, start);
@@ -145,20 +208,34 @@ function writeUtf8(bytes: Buffer, text: string, start: number): number {
   return text.length;
 }
 
+/** Writers that are not in use, kept for their buffers. */
+const idle = new Map<Table, TableWriter<never>>();
+
 /** Collects rows for several tables. */
 export class RowSet {
-  private readonly tables = new Map<Table, unknown[]>();
+  private readonly writers = new Map<Table, TableWriter<never>>();
 
-  of<Row>(table: Table<Row>): Row[] {
-    let rows = this.tables.get(table);
-    if (!rows) {
-      rows = [];
-      this.tables.set(table, rows);
+  of<Row>(table: Table<Row>): TableWriter<Row> {
+    let writer = this.writers.get(table);
+    if (!writer) {
+      writer = idle.get(table) ?? new TableWriter<never>(table);
+      idle.delete(table);
+      this.writers.set(table, writer);
     }
-    return rows as Row[];
+    return writer as unknown as TableWriter<Row>;
   }
 
+  /** Ends the set. */
   encode(): Batch[] {
-    return [...this.tables].flatMap(([table, rows]) => encodeRows(table, rows as never[]));
+    const batches = [...this.writers.values()].flatMap((writer) => writer.drain());
+    for (const [table, writer] of this.writers) idle.set(table, writer);
+    this.writers.clear();
+    return batches;
   }
+}
+
+export function encodeRows<Row>(table: Table<Row>, rows: readonly Row[]): Batch[] {
+  const set = new RowSet();
+  for (const row of rows) set.of(table).push(row);
+  return set.encode();
 }

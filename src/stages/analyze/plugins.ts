@@ -84,10 +84,8 @@ export const plugins: Analyzer<"plugins", FailureDetail> = {
 
   inTrace(trace, { modules }, rows) {
     if (modules.length === 0) return [];
-    const failures = rows.of(PLUGIN_FAILURES);
-    const warn = (plugin: string, message: string): void => {
-      if (!failures.some((known) => known.plugin === plugin)) failures.push({ trace_id: trace.id, plugin, message });
-    };
+    const warn = (plugin: string, message: string): void =>
+      rows.of(PLUGIN_FAILURES).push({ trace_id: trace.id, plugin, message });
     const { run, steps } = viewRun(trace);
     return modules.flatMap((url) => {
       const detectors = loaded.get(url) ?? [];

@@ -49,7 +49,7 @@ export function addNormalizedRows(trace: Trace, context: TraceLine, rows: RowSet
     release: context.release,
     tags: context.tags,
   });
-  addContextRows(trace, rows.of(CONTEXT_COSTS));
+  for (const row of contextRows(trace)) rows.of(CONTEXT_COSTS).push(row);
 }
 
 /** A run ends as its last root does. An error that the run recovered from does not fail it. */
@@ -94,7 +94,8 @@ function spanRow(trace: Trace, step: Step): CountedSpanRow {
   };
 }
 
-function addContextRows(trace: Trace, rows: ContextCostRow[]): void {
+function contextRows(trace: Trace): ContextCostRow[] {
+  const rows: ContextCostRow[] = [];
   const groups = new Map<string, Map<string | null, ContextCostRow[]>>();
   attribute(trace, (step, parts) => {
     const byTool = getOrAdd(groups, callGroup(step), () => new Map<string | null, ContextCostRow[]>());
@@ -125,4 +126,5 @@ function addContextRows(trace: Trace, rows: ContextCostRow[]): void {
       row.cost_usd += cost;
     }
   });
+  return rows;
 }

@@ -50,6 +50,9 @@ export function collectCacheRows(trace: Trace, configuredMinimum: number, rows: 
     let prefix = extend(0, tokens.hidden > 0 ? `${model} ${trace.id} ${step.agent}` : model);
     let head = prefix;
     let soFar = tokens.hidden;
+    // The middle of a long conversation was recorded by earlier calls. Recording it again would be quadratic.
+    const opening = prompt.findIndex(([role]) => role === "assistant");
+    const recent = Math.min(tokens.shared, tokens.previous?.tokens?.shared ?? 0) - 1;
     prompt.forEach(([role, , digest], index) => {
       prefix = extend(prefix, digest);
       soFar += tokens.segments[index] as number;
@@ -57,7 +60,7 @@ export function collectCacheRows(trace: Trace, configuredMinimum: number, rows: 
       const next = prompt[index + 1]?.[0];
       const canEndHere =
         next === undefined || (role !== "assistant" && (next !== role || role === "user" || role === "system"));
-      if (!canEndHere || soFar < minimum) return;
+      if (!canEndHere || soFar < minimum || (index >= opening && index < recent)) return;
       rows
         .of(CACHE_PREFIXES)
         .push({ trace_id: trace.id, call_key: callKey, prefix, tokens: soFar, sent: step.start, answered: step.end });

@@ -3,7 +3,7 @@ import type { Step } from "../../../model/trace.js";
 import { ASKS_FOR_PROGRESS } from "../duplicate-calls.js";
 import { callKey, claimCall, overlaps } from "../waste.js";
 import { asAnalyzer, type Failure } from "./detector.js";
-import { isCall, sequel } from "./outcomes.js";
+import { HORIZON, isCall } from "./outcomes.js";
 
 const LONGEST_CYCLE = 6;
 /** Tools that are meant to be repeated, and answer the same each time. */
@@ -22,7 +22,7 @@ export const loopDetected = asAnalyzer({
         while (end < calls.length && repeats(calls[end - period] as Step, calls[end] as Step)) end++;
         if (end - start < period * min_repeats) continue;
         const steps = calls.slice(start, end);
-        const after = sequel(trace, trace.steps.indexOf(steps.at(-1) as Step));
+        const after = calls.slice(end, end + HORIZON);
         if (isStuck(steps.slice(0, period), after)) failures.push(describeLoop(steps, period));
         start = end - 1;
         break;

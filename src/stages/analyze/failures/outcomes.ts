@@ -4,7 +4,7 @@ import { nameWords } from "../../protect/effect.js";
 // What became of a failed call: whether it was made good, owned up to, or passed over.
 
 /** How far ahead a failure's sequel is looked for, so that a trace full of failures stays linear. */
-const HORIZON = 300;
+export const HORIZON = 300;
 const HANDS_TO_A_PERSON = /human|escalat|hand_?off|ask_?user|notify|report_?(error|problem)/i;
 
 export function isCall(step: Step): boolean {

@@ -10,11 +10,13 @@ export const permissionMismatch = asAnalyzer({
 
   detect(trace) {
     const failures = new Map<string, Failure>();
+    const seen = new Set<Step>();
     for (const failure of [...outsideAllowed(trace), ...denied(trace)]) {
       const [step] = failure.steps as [Step];
       const known = failures.get(step.name);
       if (!known) failures.set(step.name, failure);
-      else if (!known.steps.includes(step)) known.steps.push(step);
+      else if (!seen.has(step)) known.steps.push(step);
+      seen.add(step);
     }
     return [...failures.values()];
   },
