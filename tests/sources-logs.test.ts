@@ -194,6 +194,24 @@ describe("Codex", () => {
     expect(await calls(lines)).toEqual([100]);
   });
 
+  test("a search that finds nothing has not failed", async () => {
+    const { spans } = await read([
+      meta(),
+      line(1, "response_item", {
+        type: "function_call",
+        call_id: "c",
+        name: "exec_command",
+        arguments: '{"cmd":"grep x a"}',
+      }),
+      line(2, "response_item", {
+        type: "function_call_output",
+        call_id: "c",
+        output: "Process exited with code 1\nOutput:\n",
+      }),
+    ]);
+    expect(spans.find(({ kind }) => kind === "tool").status).toBe("ok");
+  });
+
   test("the model may change, a command's exit code marks a failure, and a subagent joins its parent's run", async () => {
     const call = (second, call_id, name) =>
       line(second, "response_item", { type: "function_call", call_id, name, arguments: "{}" });

@@ -66,3 +66,12 @@ const KIND_BY_WORD = new Map<string, SpanKind>([
 export function kindNamed(word: unknown): SpanKind | undefined {
   return typeof word === "string" ? KIND_BY_WORD.get(word.trim().toLowerCase()) : undefined;
 }
+
+/**
+ * A tool that is only flagged as failed has its error as its result. That text is a payload, which the privacy
+ * settings may forbid keeping, so it is marked as an error where it is and does not become the status message.
+ */
+export function withErrorInResult(span: Span): Span {
+  const isFlagged = span.kind !== "model" && span.status === "error" && span.statusMessage === null;
+  return isFlagged && typeof span.output === "string" ? { ...span, output: { error: span.output } } : span;
+}

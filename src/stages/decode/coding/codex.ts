@@ -1,6 +1,7 @@
 import { InputFault } from "../../../model/errors.js";
-import { isObject, type JsonObject } from "../../../model/json.js";
-import type { Micros, Usage } from "../../../model/span.js";
+import { isObject, type JsonObject, parseIfText } from "../../../model/json.js";
+import type { Micros, Span, Usage } from "../../../model/span.js";
+import { errorInOutput } from "../../protect/errors.js";
 import type { Decoded, LogDecoder, LogReader } from "../decoder.js";
 import { NO_CONTEXT } from "../spans.js";
 import { readTime } from "../time.js";
@@ -140,7 +141,8 @@ class Rollout implements LogReader {
       this.replyEnded = true;
       thread.hear(item, time);
       const output = plainContent(item.output);
-      if (isResult) thread.endTool(item.call_id, output, exitedWithError(output), time);
+      if (isResult)
+        thread.endTool(item.call_id, output, exitedBadly(exitCodeIn(output), thread.tool(item.call_id)), time);
       return;
     }
     if (type !== "message" && type !== "reasoning" && !type.endsWith("_call")) return;
@@ -162,7 +164,7 @@ class Rollout implements LogReader {
     else if (type === "error") thread.failedCall(`${this.meta.id}-${++this.calls}`, readText(event.message), time);
     else if (type === "collab_agent_spawn_end" && event.new_thread_id) {
       thread.spawned(call_id, String(event.new_thread_id), readText(event.new_agent_role) ?? SUBAGENT);
-    } else if (tool && String(type).endsWith("_end") && endedInError(event)) tool.status = "error";
+    } else if (tool && String(type).endsWith("_end") && endedInError(event, tool)) tool.status = "error";
   }
 
   /** The totals are cumulative, and are sent again unchanged whenever the rate limits are refreshed. */
@@ -229,10 +231,15 @@ function readUsage(usage: JsonObject): Usage | null {
   return readCounts(counts, "a token count");
 }
 
-function endedInError({ exit_code, success, result }: JsonObject): boolean {
+/** Some commands, such as a search with no matches, exit with 1 when nothing is wrong. */
+function exitedBadly(code: unknown, tool: Span | undefined): boolean {
+  return errorInOutput({ exit_code: readNumber(code) }, parseIfText(tool?.input)) !== null;
+}
+
+function endedInError({ exit_code, success, result }: JsonObject, tool: Span): boolean {
   const outcome = fieldsOf(result);
   return (
-    Boolean(readNumber(exit_code)) ||
+    exitedBadly(exit_code, tool) ||
     success === false ||
     outcome.Err !== undefined ||
     fieldsOf(outcome.Ok).isError === true
@@ -240,11 +247,9 @@ function endedInError({ exit_code, success, result }: JsonObject): boolean {
 }
 
 /** An output has no error flag, but a command's states its exit code, in a header or in JSON. */
-function exitedWithError(output: unknown): boolean {
-  if (typeof output !== "string") return false;
+function exitCodeIn(output: unknown): unknown {
+  if (typeof output !== "string") return null;
   const header = output.slice(0, 300).split(/^Output:/m)[0] as string;
   const code = /^(?:Process exited with code|Exit code:) (-?\d+)/m.exec(header)?.[1];
-  return Boolean(
-    readNumber(code ?? (output.includes('"exit_code"') ? fieldsOf(fieldsOf(output).metadata).exit_code : null)),
-  );
+  return code ?? (output.includes('"exit_code"') ? fieldsOf(fieldsOf(output).metadata).exit_code : null);
 }

@@ -1,7 +1,7 @@
 import type { Micros, Span, TraceContext } from "../../../model/span.js";
 import { toText } from "../../protect/payload.js";
 import type { Decoded } from "../decoder.js";
-import { newSpan } from "../spans.js";
+import { newSpan, withErrorInResult } from "../spans.js";
 
 /** Who is talking, and where the spans go. */
 export interface Speaker {
@@ -163,7 +163,7 @@ export class Thread {
 
   private emit(span: Span): void {
     const isSilent = Array.isArray(span.output) && span.kind === "model" && span.output.length === 0;
-    this.out.span(isSilent ? { ...span, output: null } : span, this.speaker.source);
+    this.out.span(isSilent ? { ...span, output: null } : withErrorInResult(span), this.speaker.source);
   }
 }
 

@@ -3,7 +3,7 @@ import { isObject, type JsonObject } from "../../../model/json.js";
 import type { Span, SpanKind } from "../../../model/span.js";
 import { toText } from "../../protect/payload.js";
 import type { Decoder } from "../decoder.js";
-import { kindNamed, newSpan, UNNAMED } from "../spans.js";
+import { kindNamed, newSpan, UNNAMED, withErrorInResult } from "../spans.js";
 import { endAfter, readTime } from "../time.js";
 import {
   fieldsOf,
@@ -44,7 +44,7 @@ export const langsmith: Decoder = {
 
   decode(record, out) {
     if (isRun(record)) {
-      out.span(readRun(record), this.source);
+      out.span(withErrorInResult(readRun(record)), this.source);
       const children = optionalList(record.child_runs);
       const inherited = { trace_id: record.trace_id ?? record.id, parent_run_id: record.id };
       if (children)

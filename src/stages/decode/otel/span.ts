@@ -1,5 +1,5 @@
 import type { Span, SpanKind } from "../../../model/span.js";
-import { kindNamed, UNNAMED } from "../spans.js";
+import { kindNamed, UNNAMED, withErrorInResult } from "../spans.js";
 import { optionalMap, readTags, readText } from "../values.js";
 import { type Attributes, first, firstText, under } from "./attributes.js";
 import { isCutJson, readContent } from "./content.js";
@@ -93,7 +93,7 @@ export function toSpan(wire: WireSpan): Span {
   const name =
     kind === "tool" ? firstText(attributes, TOOL_NAME) : kind === "agent" ? firstText(attributes, AGENT_NAME) : null;
   const failure = failureOf(wire, kind, output);
-  return {
+  return withErrorInResult({
     traceId: wire.traceId,
     spanId: wire.spanId,
     parentId: wire.parentId,
@@ -125,7 +125,7 @@ export function toSpan(wire: WireSpan): Span {
       tags: readTags(attributes.get("tag.tags")),
     },
     call,
-  };
+  });
 }
 
 /** Undefined if the span did not fail; else its message, if it has one. */
