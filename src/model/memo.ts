@@ -4,14 +4,21 @@ const MAX_KEY_LENGTH = 512;
 /** Remembers the results of a pure function of short, often repeated text, in bounded memory. */
 export function memoize<T>(compute: (key: string) => T): (key: string) => T {
   const results = new Map<string, T>();
+  // Comparing with the last key saves hashing a fresh copy of it.
+  let lastKey: string | undefined;
+  let last: T | undefined;
   return (key) => {
+    if (key === lastKey) return last as T;
     if (key.length > MAX_KEY_LENGTH) return compute(key);
-    const known = results.get(key);
-    if (known !== undefined || results.has(key)) return known as T;
-    if (results.size >= MAX_ENTRIES) results.clear();
-    const result = compute(key);
-    results.set(key, result);
-    return result;
+    let result = results.get(key);
+    if (result === undefined && !results.has(key)) {
+      if (results.size >= MAX_ENTRIES) results.clear();
+      result = compute(key);
+      results.set(key, result);
+    }
+    lastKey = key;
+    last = result;
+    return result as T;
   };
 }
 

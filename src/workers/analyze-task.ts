@@ -9,6 +9,8 @@ import { buildTrace } from "../stages/normalize/trace.js";
 import type { PricingSettings } from "../workspace/config.js";
 import type { JudgeTask, Partition, RowsResult, TraceTask } from "./messages.js";
 
+export { loadPriceTable } from "../stages/normalize/prices.js";
+
 let current: { signature: string; prices: PriceList } | undefined;
 
 function pricesFor(settings: PricingSettings): PriceList {

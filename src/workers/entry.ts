@@ -11,3 +11,9 @@ export default async function run(task: Task): Promise<unknown> {
   const result = await perform(task);
   return move({ [transferableSymbol]: result.batches.map(({ buffer }) => buffer), [valueSymbol]: result } as never);
 }
+
+/** Loads what a kind of task needs, ahead of the first such task. */
+export async function load(type: Task["type"]): Promise<void> {
+  if (type === "ingest") await import("./ingest-task.js");
+  else (await import("./analyze-task.js")).loadPriceTable();
+}

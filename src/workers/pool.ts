@@ -31,6 +31,17 @@ export class Pool {
     });
   }
 
+  get started(): number {
+    return this.piscina.threads.length;
+  }
+
+  /** Starts workers and has them load their code, while the main thread gets the first tasks ready. */
+  warmUp(type: Task["type"], workers = this.size): void {
+    // A worker that cannot start fails its first real task too, and is reported then.
+    for (let count = 0; count < Math.min(workers, this.size); count++)
+      this.piscina.run(type, { name: "load" }).catch(() => {});
+  }
+
   /** Runs jobs in parallel, and yields each with its result in the order given. Work in flight is bounded. */
   async *map<J extends Job>(jobs: AsyncIterable<J> | Iterable<J>): AsyncGenerator<[J, ResultOf<J["task"]>]> {
     const running: { job: J; result: Promise<unknown> }[] = [];

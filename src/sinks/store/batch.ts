@@ -1,3 +1,4 @@
+import { writeUtf8 } from "../../model/utf8.js";
 import type { ColumnType, Table } from "./table.js";
 
 /** DuckDB's vector size. */
@@ -195,17 +196,6 @@ export class TableWriter<Row> {
     this.batches = [];
     return batches;
   }
-}
-
-// A native call costs more than copying a short ASCII string by hand.
-function writeUtf8(bytes: Buffer, text: string, start: number): number {
-  if (text.length > 32) return bytes.write(text, start);
-  for (let at = 0; at < text.length; at++) {
-    const code = text.charCodeAt(at);
-    if (code > 0x7f) return bytes.write(text, start);
-    bytes[start + at] = code;
-  }
-  return text.length;
 }
 
 /** Writers that are not in use, kept for their buffers. */

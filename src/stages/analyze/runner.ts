@@ -22,6 +22,8 @@ export async function runTracePass(
 ): Promise<void> {
   if (!normalize && !selected(analyzers).some(([analyzer]) => analyzer.inTrace)) return;
   const { pricing } = workspace.config;
+  const pool = await workspace.pool();
+  pool.warmUp("traces", Math.max(1, pool.started));
   const query = await traceLinesQuery(store.db, scope, Boolean(analyzers.plugins?.modules.length));
   await distribute(workspace, store, query, (partition) => ({
     type: "traces",

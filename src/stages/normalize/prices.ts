@@ -15,11 +15,13 @@ const DATE_SUFFIX = /[-@](\d{8}|\d{4}-\d\d-\d\d|latest)$/;
 /** With no price list for a model, its cost is split among its tokens in these typical proportions. */
 const TYPICAL: Rates = { input: 1, cacheRead: 0.1, cacheWrite: 1.25, cacheWriteLong: 2, output: 4 };
 
+/** Loaded on use: the table is a megabyte of source. */
+export function loadPriceTable(): typeof import("@pydantic/genai-prices") {
+  return createRequire(import.meta.url)("@pydantic/genai-prices");
+}
+
 function lookUp(model: string, timestamp: Date): PriceCalculation | null {
-  // Loaded on use: the table is a megabyte of source.
-  const { calcPrice }: typeof import("@pydantic/genai-prices") = createRequire(import.meta.url)(
-    "@pydantic/genai-prices",
-  );
+  const { calcPrice } = loadPriceTable();
   const slash = model.indexOf("/");
   const [prefix, bare] = [model.slice(0, Math.max(0, slash)), model.slice(slash + 1)];
   const guesses: [name: string, providerId?: string][] =

@@ -1,5 +1,6 @@
 import { createHmac, hash } from "node:crypto";
 import type { Digest } from "../../model/facts.js";
+import { writeUtf8 } from "../../model/utf8.js";
 
 const BLOCK_BYTES = 64;
 const SCRATCH_BYTES = 1 << 20;
@@ -23,12 +24,14 @@ export class Hasher {
     }
   }
 
-  digest(text: string): Digest {
-    if (text.length * 3 > SCRATCH_BYTES) {
-      this.lastSize = Buffer.byteLength(text);
-      return createHmac("sha256", this.key).update(text).digest("base64url").slice(0, DIGEST_CHARS);
+  /** The digest of both texts in a row. Passing a long one apart saves copying it into a joined string. */
+  digest(text: string, more = ""): Digest {
+    if ((text.length + more.length) * 3 > SCRATCH_BYTES) {
+      this.lastSize = Buffer.byteLength(text) + Buffer.byteLength(more);
+      return createHmac("sha256", this.key).update(text).update(more).digest("base64url").slice(0, DIGEST_CHARS);
     }
-    this.lastSize = this.inner.write(text, BLOCK_BYTES);
+    this.lastSize = writeUtf8(this.inner, text, BLOCK_BYTES);
+    this.lastSize += writeUtf8(this.inner, more, BLOCK_BYTES + this.lastSize);
     const message = new Uint8Array(this.inner.buffer, 0, BLOCK_BYTES + this.lastSize);
     const innerHash = hash("sha256", message, "binary");
     for (let index = 0; index < 32; index++) this.outer[BLOCK_BYTES + index] = innerHash.charCodeAt(index);
@@ -42,8 +45,8 @@ export class SizeOnlyHasher extends Hasher {
     super(new Uint8Array(0));
   }
 
-  override digest(text: string): Digest {
-    this.lastSize = Buffer.byteLength(text);
+  override digest(text: string, more = ""): Digest {
+    this.lastSize = Buffer.byteLength(text) + Buffer.byteLength(more);
     return "";
   }
 }

@@ -50,9 +50,14 @@ export class Scrubber {
   /** A name, model, tag or key. One spelling is kept for accents, so that names group. */
   readonly label = (text: string): string => {
     const known = this.cleanLabel(text);
-    if (known !== null && !this.identities.some((identity) => text.includes(identity))) return known;
+    if (known !== null && !this.holdsIdentity(text)) return known;
     return this.preview(text.slice(0, 64 * MAX_LABEL_CHARS).normalize(), MAX_LABEL_CHARS);
   };
+
+  private holdsIdentity(text: string): boolean {
+    for (const identity of this.identities) if (text.length >= identity.length && text.includes(identity)) return true;
+    return false;
+  }
 
   /** As `label`, for text that is cached across records and so cannot depend on the current one. */
   readonly sharedLabel = memoize((text: string): string => this.redactor.preview(text.normalize(), MAX_LABEL_CHARS));

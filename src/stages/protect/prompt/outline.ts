@@ -94,7 +94,7 @@ export class Outliner {
       if (unchanged) return earlier?.segments[index] as Segment;
 
       const head = `${message.role} ${message.callId ?? ""} ${message.media}\n`;
-      const digest = this.hasher.digest(head + message.text + describeCalls(message));
+      const digest = this.hasher.digest(head, message.text + describeCalls(message));
       const size = this.hasher.lastSize - (message.media ? Buffer.byteLength(head) : head.length);
       if (message.role !== "tool") return [message.role, size, digest];
 

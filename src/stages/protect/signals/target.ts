@@ -15,21 +15,23 @@ const SQL_TABLE = /\b(?:from|into|update|table(?: if exists)?|truncate)\s+["`[]?
 const MAX_TARGET_CHARS = 300;
 
 /** How well a key says what a tool acts on: 0 for not at all. `order_id` beats `user_id` for `get_order`. */
-const rankKey = memoize((toolAndKey: string): number => {
-  const [tool = "", key = ""] = toolAndKey.split("\n");
-  const words = nameWords(key);
-  if (!IDENTIFYING.has(words.at(-1) ?? "") || isVolatileKey(key)) return 0;
-  if (nameWords(tool).some((word) => word.replace(/s$/, "") === words[0])) return 3;
-  return ABOUT_THE_CALLER.test(words[0] ?? "") ? 1 : 2;
-});
+const keyRanks = memoize((tool: string) =>
+  memoize((key: string): number => {
+    const words = nameWords(key);
+    if (!IDENTIFYING.has(words.at(-1) ?? "") || isVolatileKey(key)) return 0;
+    if (nameWords(tool).some((word) => word.replace(/s$/, "") === words[0])) return 3;
+    return ABOUT_THE_CALLER.test(words[0] ?? "") ? 1 : 2;
+  }),
+);
 
 /** What a call acts on: an id, path, URL or table, or for a shell its program. Null when the arguments name nothing. */
 export function targetOf(tool: string, input: unknown): string | null {
   if (!isObject(input)) return null;
+  const rankKey = keyRanks(tool);
   let [best, bestRank] = ["", 0];
   for (const key in input) {
     const value = input[key];
-    const rank = typeof value === "string" || typeof value === "number" ? rankKey(`${tool}\n${key}`) : 0;
+    const rank = typeof value === "string" || typeof value === "number" ? rankKey(key) : 0;
     if (rank > bestRank) [best, bestRank] = [String(value), rank];
   }
   const command = asString(input.command ?? input.cmd);
