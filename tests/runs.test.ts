@@ -206,9 +206,10 @@ describe("bodies", () => {
 
   test("the ignore file applies at import, to previews too", async () => {
     const project = new Project();
-    writeFileSync(join(project.root, ".agent-replayignore"), "internal[m-n]ote\r\n");
+    writeFileSync(join(project.root, ".agent-replayignore"), "internal[m-n]ote\r\ntype\r\n");
     project.json(["import", file()]);
     expect(await project.everything()).not.toContain("plans");
+    expect(JSON.parse(project.run(["export"]).stdout).steps[0].type).toBe("tool_call");
   });
 
   test.each([{ AGENT_REPLAY_METADATA_ONLY: " Yes " }, { AGENT_REPLAY_CAPTURE_BODIES: "0" }])(

@@ -6,7 +6,7 @@ import type { AnalyzerKey } from "../stages/analyze/analyzer.js";
 import { readPluginFailures } from "../stages/analyze/plugins.js";
 import { freshStore, type Requests } from "../stages/analyze/refresh.js";
 import { ANALYZERS } from "../stages/analyze/registry.js";
-import { SOURCES } from "../stages/decode/index.js";
+import { chooseFormats } from "../stages/decode/index.js";
 import { readAudit } from "../stages/query/audit.js";
 import { readFixes } from "../stages/query/issues.js";
 import { readWaterfall } from "../stages/query/ledger.js";
@@ -23,9 +23,7 @@ export interface NormalizeResult extends Pick<Summary, "span_count" | "trace_cou
 
 /** Builds the canonical spans and traces, and audits the export. */
 export async function normalize(workspace: Workspace, { source }: { source?: string } = {}): Promise<NormalizeResult> {
-  if (source !== undefined && !SOURCES.includes(source.toLowerCase())) {
-    throw new AgentProfError("usage", `--source must be one of: ${SOURCES.join(", ")}.`);
-  }
+  chooseFormats(source, workspace.config.sources.mappings);
   const store = await freshStore(workspace);
   await applyScope(store.db, { source });
   const { span_count, trace_count, total_cost_usd, tokens } = await readSummary(store);

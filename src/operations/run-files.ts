@@ -5,7 +5,6 @@ import type { RunDocument } from "../model/run-document.js";
 import { toOtlp } from "../sinks/otlp.js";
 import { freshStore } from "../stages/analyze/refresh.js";
 import { IngestError, type IngestOptions, type IngestSummary, ingest } from "../stages/ingest/ingest.js";
-import { pickUpRecordings } from "../stages/recordings/pick-up.js";
 import { runDocument, sanitizeRun } from "../stages/runs/document.js";
 import { loadRun, type StoredRun } from "../stages/runs/load.js";
 import { resolveRun } from "../stages/runs/resolve.js";
@@ -45,7 +44,6 @@ export async function openRun(
   workspace: Workspace,
   reference?: string,
 ): Promise<{ run: StoredRun; document: RunDocument }> {
-  await pickUpRecordings(workspace);
   const { db } = await freshStore(workspace);
   const run = await loadRun(db, await resolveRun(db, reference));
   return { run, document: await runDocument(db, run) };

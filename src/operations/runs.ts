@@ -10,7 +10,6 @@ import { freshStore } from "../stages/analyze/refresh.js";
 import { clockTime } from "../stages/query/plain.js";
 import { readPreviews } from "../stages/query/previews.js";
 import { applyScope, type Filter } from "../stages/query/scope.js";
-import { pickUpRecordings } from "../stages/recordings/pick-up.js";
 import type { Usd } from "../stages/report/model.js";
 import { COST_KINDS, type Diagnosis, diagnose, readRunFindings } from "../stages/runs/diagnosis.js";
 import { loadRun, messageIndexOf } from "../stages/runs/load.js";
@@ -21,7 +20,6 @@ import { everyAnalyzer } from "./analysis.js";
 
 /** A run is never shown as free of findings just because nobody looked. */
 export async function analyzedStore(workspace: Workspace, access: Access = "read"): Promise<Store> {
-  await pickUpRecordings(workspace);
   return freshStore(workspace, access, {}, everyAnalyzer());
 }
 

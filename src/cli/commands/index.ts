@@ -1,23 +1,27 @@
 import type { Command } from "../context.js";
 import { analyzeCommand } from "./analyze.js";
+import { baselineCommand } from "./baseline.js";
+import { checkCommand } from "./check.js";
 import { costCommand } from "./cost.js";
 import { demoCommand } from "./demo.js";
+import { diffCommand } from "./diff.js";
 import { doctorCommand } from "./doctor.js";
 import { explainCommand } from "./explain.js";
 import { exportCommand } from "./export.js";
+import { forkCommand } from "./fork.js";
 import { importCommand } from "./import.js";
 import { ingestCommand } from "./ingest.js";
 import { initCommand } from "./init.js";
 import { listCommand } from "./list.js";
+import { extractExperienceCommand, memoryCommand } from "./memory.js";
 import { normalizeCommand } from "./normalize.js";
 import { profileCommand } from "./profile.js";
-import { RECORDING_COMMANDS } from "./recording.js";
-import { REGRESSION_COMMANDS } from "./regressions.js";
+import { pullCommand } from "./pull.js";
 import { replayCommand } from "./replay.js";
 import { reportCommand } from "./report.js";
 import { sanitizeCommand } from "./sanitize.js";
 import { showCommand } from "./show.js";
-import { SOURCE_COMMANDS } from "./sources.js";
+import { sqlCommand } from "./sql.js";
 import { statsCommand } from "./stats.js";
 import { storeCommand } from "./store.js";
 import { topCommand } from "./top.js";
@@ -34,14 +38,19 @@ export const COMMANDS: Command[] = [
   showCommand,
   analyzeCommand,
   replayCommand,
-  ...RECORDING_COMMANDS,
+  forkCommand,
+  diffCommand,
+  extractExperienceCommand,
+  memoryCommand,
   statsCommand,
   exportCommand,
   sanitizeCommand,
-  ...REGRESSION_COMMANDS,
+  baselineCommand,
+  checkCommand,
+  sqlCommand,
   ingestCommand,
   importCommand,
-  ...SOURCE_COMMANDS,
+  pullCommand,
   normalizeCommand,
   costCommand,
   reportCommand,

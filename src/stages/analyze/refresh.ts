@@ -4,6 +4,7 @@ import type { Access, Store } from "../../sinks/store/store.js";
 import { type AnalyzerSettings, type Overrides, withOverrides } from "../../workspace/config.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import { clearDerived } from "../normalize/clear.js";
+import { pickUpRecordings } from "../recordings/pick-up.js";
 import type { AnalyzerKey, AnyAnalyzer } from "./analyzer.js";
 import { resolveClaims } from "./claims.js";
 import { ANALYZERS, selected } from "./registry.js";
@@ -36,6 +37,7 @@ export async function freshStore(
   requests: Requests = {},
   fallback: Requests = {},
 ): Promise<Store> {
+  await pickUpRecordings(workspace);
   let store = await workspace.store(access);
   let plan = await makePlan(workspace, store, requests, fallback);
   if (plan.isFresh) return store;

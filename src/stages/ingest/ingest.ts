@@ -105,6 +105,7 @@ export async function ingest(
   });
   const merged = await mergeExports(workspace, bundles);
   const pool = await workspace.pool();
+  pool.warmUp("ingest", inputs.reduce((sum, { file }) => sum + (file?.size ?? 1), 0) / chunkBytes);
   const store = await workspace.store("write", { create: true });
   const key = await ensureHashKey(workspace, store);
 

@@ -14,6 +14,8 @@ export class Journal {
   private readonly changed = new Set<ImportRow>();
   private dropped: ImportRow[] = [];
   private replacing: { older: ImportRow; newer: ImportRow }[] = [];
+  /** The files of one ingest share a time, by which `latest` finds them. */
+  private readonly startedAt = Date.now() * 1000;
   private nextId = 1;
   private touchedBodies = false;
 
@@ -59,7 +61,7 @@ export class Journal {
         other_rows: 0,
         invalid_rows: 0,
         warning: null,
-        imported_at: Date.now() * 1000,
+        imported_at: this.startedAt,
       }
     );
   }

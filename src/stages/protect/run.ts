@@ -11,19 +11,26 @@ export interface RunProtection {
 
 export const METADATA_ONLY = { _redacted: "metadata_only" };
 
+const BODIES = new Set<string>(BODY_FIELDS);
+
 /** Protects every field of a recorded run, keeping their order. */
 export function protectRun({ schema_version, run, steps }: RunDocument, protect: RunProtection): RunDocument {
   // Enforces the nesting limit, on which the redactor relies.
   canonical([run, steps]);
   const run_id = protect.id(run.run_id);
+  // Field by field, so that an ignore pattern such as `name` masks keys in payloads and not the format's own.
+  const fields = <T extends object>(record: T): T =>
+    Object.fromEntries(
+      Object.entries(record).map(([field, value]) => [
+        field,
+        value !== null && BODIES.has(field) ? protect.body(value) : protect.text(value),
+      ]),
+    ) as T;
   return {
     schema_version: protect.text(schema_version),
-    run: { ...protect.text(run), run_id },
+    run: { ...fields(run), run_id },
     steps: steps.map((step) => ({
-      ...protect.text({ ...step, input: null, output: null, state_before: null, state_after: null }),
-      ...Object.fromEntries(
-        BODY_FIELDS.map((field) => [field, step[field] === null ? null : protect.body(step[field])]),
-      ),
+      ...fields(step),
       step_id: protect.id(step.step_id),
       run_id,
       parent_step_id: step.parent_step_id === null ? null : protect.id(String(step.parent_step_id)),

@@ -2,7 +2,6 @@ import { CsvError, parse } from "csv-parse/sync";
 import { InputFault, UnknownShape } from "../../model/errors.js";
 import { CARRIAGE_RETURN, LINE_FEED, QUOTE } from "./bytes.js";
 import type { Chunk, Dialect, Layout } from "./chunk.js";
-import { RowSplitter } from "./csv-row.js";
 import type { RecordVisitor } from "./records.js";
 import type { Window } from "./window.js";
 
@@ -99,12 +98,11 @@ function toRecord(cells: string[], columns: string[]): Record<string, string> | 
 }
 
 export function visitCsv(bytes: Buffer, { delimiter, columns }: CsvLayout, visitor: RecordVisitor): void {
-  const splitter = new RowSplitter(bytes, delimiter.charCodeAt(0));
   for (let start = 0, end = 0; start < bytes.length; start = end) {
-    const wellFormed = splitter.split(start);
-    end = wellFormed ? splitter.end : rowEnd(bytes, start);
+    end = rowEnd(bytes, start);
     if (end < 0) end = bytes.length;
-    const cells = wellFormed ?? readRow(bytes.subarray(start, end), delimiter);
+    if (end - start === 1) continue;
+    const cells = readRow(bytes.subarray(start, end), delimiter);
     if (Array.isArray(cells) && cells.every((cell) => cell.trim() === "")) continue;
     const record = Array.isArray(cells) ? toRecord(cells, columns) : cells;
     if (record instanceof InputFault) visitor.fault(record, start);

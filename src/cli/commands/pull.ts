@@ -1,15 +1,5 @@
 import type { PullOptions, PullSource } from "../../operations/pull.js";
-import {
-  type Command,
-  command,
-  type GlobalArguments,
-  group,
-  inWorkspace,
-  number,
-  output,
-  text,
-  warn,
-} from "../context.js";
+import { command, type GlobalArguments, group, inWorkspace, number, output, text, warn } from "../context.js";
 import { INGEST_OPTIONS, printWarnings } from "./ingest.js";
 
 const PULL_OPTIONS = {
@@ -59,4 +49,4 @@ const phoenix = command(
   (args) => runPull("phoenix", args),
 );
 
-export const SOURCE_COMMANDS: Command[] = [group("pull", "Fetch spans from Langfuse or Phoenix", [langfuse, phoenix])];
+export const pullCommand = group("pull", "Fetch spans from Langfuse or Phoenix", [langfuse, phoenix]);
