@@ -46,11 +46,25 @@ export interface IngestResult {
   batches: Batch[];
 }
 
-/** Lines of a staged file that hold whole traces. */
-export interface Partition {
+export interface FileRange {
   path: string;
   start: number;
   end: number;
+}
+
+/** Lines of staged files that together hold whole traces. */
+export type Partition = FileRange[];
+
+/** Orders the lines of a range by partition, in place. */
+export interface GroupTask {
+  type: "group";
+  range: FileRange;
+  partitions: number;
+}
+
+export interface GroupResult extends RowsResult {
+  /** Where in the range each partition starts, and then where the last ends. */
+  bounds: Uint32Array;
 }
 
 /** Builds each trace, and runs analyzers that look at one trace at a time. */
@@ -74,5 +88,9 @@ export interface RowsResult {
   batches: Batch[];
 }
 
-export type Task = IngestTask | TraceTask | JudgeTask;
-export type ResultOf<T extends Task> = T extends IngestTask ? IngestResult : RowsResult;
+export type Task = IngestTask | GroupTask | TraceTask | JudgeTask;
+export type ResultOf<T extends Task> = T extends IngestTask
+  ? IngestResult
+  : T extends GroupTask
+    ? GroupResult
+    : RowsResult;

@@ -1,4 +1,4 @@
-import { mergeCopies } from "../../stages/normalize/duplicates.js";
+import { distinctSpans } from "../../stages/normalize/duplicates.js";
 import { DERIVED_TABLES } from "./derived-tables.js";
 import { BODIES, CONTEXT_COLUMNS, IMPORTED_TABLES, IMPORTS } from "./raw-tables.js";
 import { createTableSql } from "./table.js";
@@ -15,7 +15,7 @@ const latestContext = Object.keys(CONTEXT_COLUMNS).map(
 );
 
 const VIEWS: Record<string, string> = {
-  raw_spans: mergeCopies(completeRows("imported_spans")),
+  raw_spans: distinctSpans(completeRows("imported_spans")),
 
   raw_traces: `
     SELECT trace_id, max(updated_at) AS updated_at, ${latestContext.join(", ")}

@@ -3,66 +3,85 @@ import { join } from "node:path";
 import { MEGABYTE } from "../../model/limits.js";
 import { literal } from "../../sinks/store/sql.js";
 import type { Store } from "../../sinks/store/store.js";
-import type { Partition } from "../../workers/messages.js";
+import type { FileRange, Partition } from "../../workers/messages.js";
+import type { Pool } from "../../workers/pool.js";
+import { LINE_FEED } from "../read/bytes.js";
 
-// Rows go to the workers through a file, sorted by trace, of lines `key TAB json`. DuckDB sorts and writes it on its
-// own threads, spilling if it must, so the main thread touches only the places where the file is cut.
+// Rows go to the workers through files of lines `key TAB json`, which DuckDB writes on its own threads. Its sort
+// needs memory for 120,000 rows at once, however wide they are, so the workers group the lines instead: each orders
+// one stretch of a file by partition, in place, and a partition is then one piece of every stretch.
 
-const TAB = 0x09;
-const LINE_FEED = 0x0a;
 const MIN_PARTITION_BYTES = 0.25 * MEGABYTE;
 const MAX_PARTITION_BYTES = 2 * MEGABYTE;
+const MAX_STRETCH_BYTES = 16 * MEGABYTE;
 
-/** Runs a query for `(trace_id, line)`, and gives `work` the result as partitions of whole traces. */
+/** Runs queries for `(trace_id, line)`, and gives `work` their rows as partitions of whole traces. */
 export async function withPartitions(
   store: Store,
-  query: string,
-  workers: number,
+  pool: Pool,
+  queries: readonly string[],
   work: (partitions: Iterable<Partition>) => Promise<void>,
 ): Promise<void> {
   mkdirSync(store.scratchFolder, { recursive: true });
-  const path = join(store.scratchFolder, "traces");
   try {
-    await store.db.run(`
-      COPY (SELECT hex(trace_id), line FROM (${query}) ORDER BY trace_id)
-      TO ${literal(path)} (FORMAT csv, HEADER false, DELIMITER '\t', QUOTE '', ESCAPE '')`);
-    await work(cut(path, workers));
+    const stretches: FileRange[] = [];
+    for (const [index, query] of queries.entries()) {
+      const path = join(store.scratchFolder, String(index));
+      await store.db.run(`
+        COPY (SELECT to_json(trace_id), line FROM (${query}))
+        TO ${literal(path)} (FORMAT csv, HEADER false, DELIMITER '\t', QUOTE '', ESCAPE '', PRESERVE_ORDER false)`);
+      stretches.push(...cutAtLines(path, pool.size));
+    }
+    await work(await group(stretches, pool));
   } finally {
     rmSync(store.scratchFolder, { recursive: true, force: true });
   }
 }
 
-function* cut(path: string, workers: number): Generator<Partition> {
+export function sizeOf(ranges: readonly FileRange[]): number {
+  return ranges.reduce((sum, { start, end }) => sum + end - start, 0);
+}
+
+async function group(stretches: FileRange[], pool: Pool): Promise<Iterable<Partition>> {
+  const size = sizeOf(stretches);
+  const count = Math.ceil(size / Math.min(MAX_PARTITION_BYTES, Math.max(MIN_PARTITION_BYTES, size / (4 * pool.size))));
+  if (count <= 1) return size === 0 ? [] : [stretches];
+  const bounds: Uint32Array[] = [];
+  const jobs = stretches.map((range) => ({
+    task: { type: "group", range, partitions: count } as const,
+    bytes: sizeOf([range]),
+  }));
+  for await (const [, result] of pool.map(jobs)) bounds.push(result.bounds);
+
+  function* partitions(): Generator<Partition> {
+    for (let index = 0; index < count; index++) {
+      const pieces = stretches.map(({ path, start }, at) => {
+        const offsets = bounds[at] as Uint32Array;
+        return { path, start: start + (offsets[index] as number), end: start + (offsets[index + 1] as number) };
+      });
+      yield pieces.filter(({ start, end }) => end > start);
+    }
+  }
+  return partitions();
+}
+
+function cutAtLines(path: string, workers: number): FileRange[] {
   const fd = openSync(path, "r");
   try {
     const { size } = fstatSync(fd);
-    const target = Math.round(Math.min(MAX_PARTITION_BYTES, Math.max(MIN_PARTITION_BYTES, size / (4 * workers))));
-    for (let start = 0, end = 0; start < size; start = end) {
-      end = nextTrace(fd, start + target, size);
-      yield { path, start, end };
+    const target = Math.ceil(Math.min(MAX_STRETCH_BYTES, Math.max(MAX_PARTITION_BYTES, size / workers)));
+    const block = Buffer.allocUnsafe(16_384);
+    const ranges: FileRange[] = [];
+    for (let start = 0, end = target; start < size; start = end, end += target) {
+      for (let lineEnd = -1; lineEnd < 0 && end < size; ) {
+        const length = readSync(fd, block, 0, block.length, end);
+        lineEnd = block.subarray(0, length).indexOf(LINE_FEED);
+        end += lineEnd < 0 ? length : lineEnd + 1;
+      }
+      ranges.push({ path, start, end: Math.min(end, size) });
     }
+    return ranges;
   } finally {
     closeSync(fd);
   }
-}
-
-/** The offset of a line after `from` that starts a trace. */
-function nextTrace(fd: number, from: number, size: number): number {
-  let key: Buffer | undefined;
-  for (let offset = from, length = 65_536; offset < size; length = Math.min(2 * length, 8 * MEGABYTE)) {
-    const block = Buffer.allocUnsafe(Math.min(length, size - offset));
-    readSync(fd, block, 0, block.length, offset);
-    let resume = block.length;
-    for (let end = block.indexOf(LINE_FEED); end >= 0; end = block.indexOf(LINE_FEED, end + 1)) {
-      const tab = block.indexOf(TAB, end);
-      if (tab < 0) {
-        if (offset + block.length < size) resume = end;
-        break;
-      }
-      key ??= block.subarray(end + 1, tab);
-      if (key.compare(block, end + 1, tab) !== 0) return offset + end + 1;
-    }
-    offset += resume;
-  }
-  return size;
 }

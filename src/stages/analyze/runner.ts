@@ -3,8 +3,8 @@ import type { JudgeTask, Partition, TraceTask } from "../../workers/messages.js"
 import type { Job } from "../../workers/pool.js";
 import type { AnalyzerSettings } from "../../workspace/config.js";
 import type { Workspace } from "../../workspace/workspace.js";
-import { traceLinesQuery } from "../normalize/stage.js";
-import { withPartitions } from "./partitions.js";
+import { traceLineQueries } from "../normalize/stage.js";
+import { sizeOf, withPartitions } from "./partitions.js";
 import { selected } from "./registry.js";
 
 export interface TracePass {
@@ -24,8 +24,9 @@ export async function runTracePass(
   const { pricing } = workspace.config;
   const pool = await workspace.pool();
   pool.warmUp("traces", Math.max(1, pool.started));
-  const query = await traceLinesQuery(store.db, scope, Boolean(analyzers.plugins?.modules.length));
-  await distribute(workspace, store, query, (partition) => ({
+  const withPreviews = Boolean(analyzers.plugins?.modules.length);
+  const queries = await traceLineQueries(store.db, scope, withPreviews, workspace.databaseOptions.memoryMegabytes);
+  await distribute(workspace, store, queries, (partition) => ({
     type: "traces",
     partition,
     pricing,
@@ -43,7 +44,7 @@ export async function runAcrossTraces(
   for (const [{ key, acrossTraces }, settings] of selected(analyzers)) {
     if (!acrossTraces) continue;
     const query = `SELECT trace_id, to_json(found)::VARCHAR AS line FROM (${acrossTraces.query(settings)}) AS found`;
-    await distribute(workspace, store, query, (partition) => ({
+    await distribute(workspace, store, [query], (partition) => ({
       type: "judge",
       partition,
       analyzers: { [key]: settings },
@@ -54,15 +55,15 @@ export async function runAcrossTraces(
 async function distribute(
   workspace: Workspace,
   store: Store,
-  query: string,
+  queries: readonly string[],
   taskFor: (partition: Partition) => TraceTask | JudgeTask,
 ): Promise<void> {
   const started = performance.now();
   const pool = await workspace.pool();
-  await withPartitions(store, query, pool.size, async (partitions) => {
+  await withPartitions(store, pool, queries, async (partitions) => {
     const staged = performance.now();
     function* jobs(): Generator<Job> {
-      for (const partition of partitions) yield { task: taskFor(partition), bytes: partition.end - partition.start };
+      for (const partition of partitions) yield { task: taskFor(partition), bytes: sizeOf(partition) };
     }
     for await (const [, { batches }] of pool.map(jobs())) await store.db.append(batches);
     store.db.flush();

@@ -49,3 +49,18 @@ export function mergeCopies(rows: string): string {
         ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
       QUALIFY row_number() OVER copies = 1)`;
 }
+
+/** Only chooses which rows to merge, so a collision costs time and nothing else. */
+export const SPAN_KEY = "hash(trace_id, span_id)";
+
+export function repeatedKeys(rows: string): string {
+  return `SELECT ${SPAN_KEY} AS key FROM ${rows} GROUP BY key HAVING count(*) > 1`;
+}
+
+/** As `mergeCopies`, for rows of any number: those with no copy are passed straight through. */
+export function distinctSpans(rows: string): string {
+  const isRepeated = `${SPAN_KEY} IN (${repeatedKeys(rows)})`;
+  return `
+    SELECT *, 1 AS copies FROM ${rows} WHERE NOT ${isRepeated}
+    UNION ALL BY NAME (${mergeCopies(`(FROM ${rows} WHERE ${isRepeated})`)})`;
+}

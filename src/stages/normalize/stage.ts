@@ -3,7 +3,7 @@ import type { Database } from "../../sinks/store/database.js";
 import { CONTEXT_COLUMNS } from "../../sinks/store/raw-tables.js";
 import { completeRows } from "../../sinks/store/schema.js";
 import type { ContextRow } from "../protect/safe.js";
-import { mergeCopies } from "./duplicates.js";
+import { mergeCopies, repeatedKeys, SPAN_KEY } from "./duplicates.js";
 
 // A span travels to a worker as a JSON array, which both DuckDB and V8 handle faster than any other form.
 // The query and `readStep` below must list the same fields in the same order.
@@ -48,33 +48,57 @@ export interface TraceLine extends ContextRow {
   trace_id: string;
 }
 
+/** Merging holds several copies of each row, so it is given this share of DuckDB's memory at a time. */
+const MERGE_SHARE = 1 / 16;
+/** Roughly what a row weighs, beside its facts and previews. */
+const ROW_BYTES = 600;
+
 /**
- * A query for `(trace_id, line)`: one line for each distinct span, and one with the trace's context. `scope` is a
+ * Queries for `(trace_id, line)`: one line for each distinct span, and some with each trace's context. `scope` is a
  * condition on `trace_id`. Merging copies is costly, so only spans that have copies go through it.
  */
-export async function traceLinesQuery(db: Database, scope: string, withPreviews: boolean): Promise<string> {
+export async function traceLineQueries(
+  db: Database,
+  scope: string,
+  withPreviews: boolean,
+  memoryMegabytes: number,
+): Promise<string[]> {
   const line = `concat(${SPAN_LINE}, ${withPreviews ? "',', json_array(input_preview, output_preview)," : ""} ']')`;
+  const lines = (rows: string): string => `SELECT trace_id, ${line} AS line FROM (${rows})`;
   const spans = `(FROM ${completeRows("imported_spans")} WHERE ${scope})`;
-  await db.run(`
-    CREATE OR REPLACE TEMP TABLE repeated AS
-    SELECT hash(trace_id, span_id) AS key FROM ${spans} GROUP BY key HAVING count(*) > 1`);
+  const sizes = ["input_facts", "output_facts", "input_preview", "output_preview"].map(
+    (column) => `coalesce(strlen(${column}), 0)`,
+  );
+  await db.run(`CREATE OR REPLACE TEMP TABLE repeated AS ${repeatedKeys(spans)}`);
   const { repeats } = await db.one<{ repeats: number }>("SELECT count(*) AS repeats FROM repeated");
-  const isRepeated = "hash(trace_id, span_id) IN (FROM repeated)";
-  const distinct =
-    repeats === 0
-      ? [`(SELECT *, 1 AS copies FROM ${spans})`]
-      : [
-          `(SELECT *, 1 AS copies FROM ${spans} WHERE NOT ${isRepeated})`,
-          `(${mergeCopies(`(FROM ${spans} WHERE ${isRepeated})`)})`,
-        ];
 
+  const merges: string[] = [];
+  if (repeats > 0) {
+    // Rounds follow time, as exports do, so each reads only its own part of the table.
+    await db.run(`
+      CREATE OR REPLACE TEMP TABLE rounds AS
+      SELECT key, first, last, sum(bytes) OVER (ORDER BY first, key ROWS UNBOUNDED PRECEDING) // ${Math.round(memoryMegabytes * 1e6 * MERGE_SHARE)} AS round
+      FROM (
+        SELECT ${SPAN_KEY} AS key, min(start_time) AS first, max(start_time) AS last, sum(${ROW_BYTES} + ${sizes.join(" + ")}) AS bytes
+        FROM ${spans} WHERE ${SPAN_KEY} IN (FROM repeated) GROUP BY key)`);
+    const rounds = await db.all<Record<"round" | "first" | "last", number>>(
+      "SELECT round, min(first) AS first, max(last) AS last FROM rounds GROUP BY round",
+    );
+    for (const { round, first, last } of rounds) {
+      const isInRound = `start_time BETWEEN make_timestamp(${first}::BIGINT) AND make_timestamp(${last}::BIGINT)
+        AND ${SPAN_KEY} IN (SELECT key FROM rounds WHERE round = ${round})`;
+      merges.push(lines(mergeCopies(`(FROM ${spans} WHERE ${isInRound})`)));
+    }
+  }
+  const singles = lines(
+    `SELECT *, 1 AS copies FROM ${spans} ${repeats > 0 ? `WHERE ${SPAN_KEY} NOT IN (FROM repeated)` : ""}`,
+  );
   const columns = Object.keys(CONTEXT_COLUMNS);
   // Grouping by every column leaves few rows for a trace, and unlike an aggregate over strings it can spill.
-  return `
-    ${distinct.map((rows) => `SELECT trace_id, ${line} AS line FROM ${rows}`).join(" UNION ALL ")}
-    UNION ALL
-    SELECT trace_id, json_object('trace_id', trace_id, ${columns.map((column) => `'${column}', coalesce(t.${column}, s.${column})`)})
+  const contexts = `
+    SELECT trace_id, json_object('trace_id', trace_id, ${columns.map((column) => `'${column}', coalesce(t.${column}, s.${column})`)})::VARCHAR AS line
     FROM (SELECT DISTINCT trace_id, ${columns} FROM ${spans}) s LEFT JOIN (FROM raw_traces WHERE ${scope}) t USING (trace_id)`;
+  return [singles, contexts, ...merges];
 }
 
 /** Spans of one trace may disagree or be blank. The greatest value stands, so that row order never matters. */

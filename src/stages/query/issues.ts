@@ -77,14 +77,14 @@ function toIssue(row: IssueRow): Issue {
   };
 }
 
-/** The largest issues first. `where` is a SQL condition. */
+/** The largest issues first; or all of them, in no order, since they may be too many to sort. `where` is SQL. */
 export async function* streamIssues(db: Database, where = "true", limit?: number): AsyncGenerator<Issue[]> {
   // Choosing on the narrow columns first saves reading the evidence of every issue.
   const chosen = limit
     ? `issue_id IN (SELECT issue_id FROM scope_issues WHERE ${where} ORDER BY ${SIZE} LIMIT ${limit})`
     : where;
-  for await (const rows of db.stream<IssueRow>(`FROM scope_issues WHERE ${chosen} ORDER BY ${SIZE}`))
-    yield rows.map(toIssue);
+  const order = chosen === "true" ? "" : `ORDER BY ${SIZE}`;
+  for await (const rows of db.stream<IssueRow>(`FROM scope_issues WHERE ${chosen} ${order}`)) yield rows.map(toIssue);
 }
 
 export async function collect<T>(batches: AsyncIterable<T[]>): Promise<T[]> {

@@ -40,9 +40,11 @@ export function cacheQuery(lifetimeMicros: number): string {
       SELECT call_key, epoch_us(start_time) - lag(epoch_us(start_time)) OVER calls AS since_micros,
         lag(head, 2) OVER calls IS DISTINCT FROM lag(head) OVER calls OR lead(head) OVER calls IS DISTINCT FROM head AS churns
       FROM cache_calls WINDOW calls AS (PARTITION BY agent, name, model ORDER BY start_time, call_key)),
+    earlier AS (
+      SELECT call_key, lag(call_key) OVER (PARTITION BY agent, name, model ORDER BY start_time, call_key) AS earlier_key
+      FROM cache_calls WHERE outline IS NOT NULL),
     openings AS (
-      SELECT call_key, lag(outline) OVER (PARTITION BY agent, name, model ORDER BY start_time, call_key) AS earlier_outline
-      FROM cache_calls WHERE outline IS NOT NULL)
+      SELECT earlier.call_key, outline AS earlier_outline FROM earlier JOIN cache_calls ON cache_calls.call_key = earlier_key)
     SELECT trace_id, span_id, agent, name, model, epoch_us(start_time) AS start, cost::VARCHAR AS cost, prompt_tokens,
       read_tokens, write_tokens, input_rate, coalesce(read_rate, input_rate * discount) AS read_rate, write_rate,
       long_write_rate, pause_micros, continued_tokens, departure, coalesce(warm, 0) AS warm, coalesce(hot, 0) AS hot,
