@@ -30,11 +30,14 @@ export interface StoredRun {
 export async function loadRun(db: Database, traceId: string): Promise<StoredRun> {
   const ofRun = `trace_id = ${literal(traceId)}`;
   const trace = await db.one<CountedTraceRow>(`FROM counted_traces WHERE ${ofRun}`);
+  const imported = `(FROM ${completeRows("imported_spans")} WHERE ${ofRun})`;
+  // Planning the merge takes longer than reading a run.
+  const { copies } = await db.one<{ copies: number }>(`SELECT max(copies) AS copies FROM counted_spans WHERE ${ofRun}`);
   const spans = await db.all<StoredSpan>(`
     SELECT counted.*, raw.status_message, input_preview, output_preview, input_body, output_body,
       CASE WHEN contains(input_facts, '"messageIndex"') THEN input_facts END AS input_facts
     FROM (FROM counted_spans WHERE ${ofRun}) counted
-    JOIN (${mergeCopies(`(FROM ${completeRows("imported_spans")} WHERE ${ofRun})`)}) raw USING (span_id)
+    JOIN (${copies > 1 ? mergeCopies(imported) : imported}) raw USING (span_id)
     ORDER BY counted.start_time, counted.end_time, span_id`);
   return { trace, spans: depthFirst(spans) };
 }
