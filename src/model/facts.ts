@@ -79,6 +79,8 @@ export interface InputFacts {
   effect?: Effect;
   /** What a tool call acts on. */
   target?: Digest;
+  /** For a command given paths, the target of the same command without them. */
+  program?: Digest;
   danger?: Danger;
   /** Of the arguments of a tool that may write. */
   terms?: Terms;
@@ -114,6 +116,10 @@ export interface ErrorFacts {
   /** Of the message, leaving out what the arguments hold too. */
   terms?: Terms;
   notFound?: true;
+  /** The folder, table or the like that was to be made exists. */
+  alreadyThere?: true;
+  /** Nothing can be written at that path. */
+  unwritable?: true;
   /** Refused for want of permission. */
   denied?: true;
   /** The error says that the tool itself does not exist. */

@@ -40,7 +40,7 @@ export const topCommand = command(
     const { top } = await import("../../operations/top.js");
     const { left, right } = await import("../../sinks/terminal/screen.js");
     const result = await inWorkspace(args, (workspace) => top(workspace, args));
-    const titles = TITLES[result.by] ?? USUAL_TITLES;
+    const titles = (TITLES[result.by] ?? USUAL_TITLES).filter((title) => result.analyzed || title !== "Waste");
     await output(args, result, (screen) => {
       if (result.rows.length === 0) return screen.line("Nothing matches.");
       const rows = result.rows.map((row) => [row.key, ...titles.map((title) => CELLS[title]?.(row) ?? "")]);

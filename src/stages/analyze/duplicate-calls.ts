@@ -1,6 +1,7 @@
 import type { Detail, Finding } from "../../model/finding.js";
 import { plural } from "../../model/format.js";
 import type { Step, Trace } from "../../model/trace.js";
+import { namesAnyOf } from "../protect/effect.js";
 import type { Analyzer } from "./analyzer.js";
 import { callKey, claimCall, evidenceFor, involving, overlaps, Writes } from "./waste.js";
 
@@ -9,7 +10,9 @@ interface DuplicateDetail extends Detail {
   sums: { repeats: number; modelTurns: number };
 }
 
-export const ASKS_FOR_PROGRESS = /status|poll|wait|progress|health|ready|ping|heartbeat|watch/i;
+export const asksForProgress = namesAnyOf(
+  "status statuses poll polling wait await waiting progress health healthz healthcheck ready readiness ping heartbeat watch",
+);
 /** A repeat after this much idle time was waiting for something. */
 const POLLING_PAUSE_MICROS = 2e6;
 
@@ -87,7 +90,7 @@ function pausesBefore(trace: Trace): Map<Step, number> {
 
 function runsOfRepeats(same: Step[], writes: Writes, pauses: ReadonlyMap<Step, number>): Step[][] {
   const first = same[0] as Step;
-  if (!first.isModelCall && ASKS_FOR_PROGRESS.test(first.name)) return [];
+  if (!first.isModelCall && asksForProgress(first.name)) return [];
   const runs: Step[][] = [[first]];
   for (const step of same.slice(1)) {
     const run = runs.at(-1) as Step[];

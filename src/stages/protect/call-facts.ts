@@ -11,7 +11,7 @@ import type { Scrubber } from "./scrubber.js";
 import { isTrue, readMemory, valuesText } from "./signals/memory.js";
 import { readRetrieval } from "./signals/retrieval.js";
 import { stanceOf } from "./signals/stance.js";
-import { dangerOf, isDryRun, targetOf } from "./signals/target.js";
+import { dangerOf, isDryRun, targetOf, wholeProgram } from "./signals/target.js";
 import { stems, type TermCoder } from "./signals/terms.js";
 
 const MAX_ARGUMENT_STEMS = 24;
@@ -62,7 +62,7 @@ export class CallReader {
         facts: result === null ? null : outputFacts,
         text: previewText(span.output, result),
       },
-      carriedError: span.kind === "agent" ? null : errorInOutput(result, args),
+      carriedError: span.kind === "agent" ? null : errorInOutput(result, args, inputFacts.effect === "write"),
       args,
     };
   }
@@ -85,6 +85,8 @@ export class CallReader {
     facts.effect = kind === "retrieval" || isDryRun(args) ? "read" : isMarkedWrite ? "write" : effectOf(name, args);
     const target = targetOf(name, args);
     facts.target = (target !== null && this.digestTarget(target)) || undefined;
+    const program = wholeProgram(args);
+    if (program !== null) facts.program = this.digestTarget(program) || undefined;
     if (call.callId) facts.callId = this.scrubber.id(call.callId);
     if (facts.effect !== "read" && !isTrue(metadata?.validated))
       facts.danger = dangerOf(name, args, result, isMarkedWrite)?.danger;

@@ -6,7 +6,7 @@ const words = (text: string): ReadonlySet<string> => new Set(text.split(" "));
 
 const READS = words(
   "get list read search fetch lookup look find query describe view show check validate verify retrieve retriever " +
-    "load browse count inspect stat grep glob ls cat calculate compute think status poll summarize parse preview open visit download scan exists",
+    "load browse count inspect stat grep glob ls cat calculate compute think status poll summarize parse preview open visit download scan exists head",
 );
 const WRITES = words(
   "create update delete remove drop purge wipe destroy truncate insert upsert write edit set put send save add " +
@@ -28,6 +28,12 @@ export function nameWords(name: string): string[] {
     .toLowerCase()
     .split(/[^a-z\d]+/)
     .filter(Boolean);
+}
+
+/** Tests names for any of these whole words, so that "shipping" is no "ping". */
+export function namesAnyOf(list: string): (name: string) => boolean {
+  const wanted = words(list);
+  return memoize((name: string) => nameWords(name).some((word) => wanted.has(word)));
 }
 
 const effectOfName = memoize((name: string): Effect | undefined => {

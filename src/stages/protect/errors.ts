@@ -11,11 +11,14 @@ const CONTROL_FLOW = /\b(?:GraphInterrupt|NodeInterrupt|ParentCommand|GraphBubbl
 const NOT_FOUND =
   /not found|no such|does ?n[o'’]t exist|ENOENT|NotFound|\b404\b|no \w+ (?:found|with|matching|exists)|unknown (?:id|\w+ id)|(?:cannot|could not|couldn't) (?:find|locate)/i;
 const DENIED =
-  /permission denied|access (?:is )?denied|AccessDenied|unauthori[sz]ed|not (?:authori[sz]ed|permitted to)|(?:insufficient|missing|lacks?|requires?|required)(?: \S+){0,3} (?:permissions?|scopes?|privileges?|role)\b|EACCES|EPERM/i;
+  /permission denied|403\W{1,3}forbidden|^\W*forbidden\W*$|access (?:is )?denied|AccessDenied|unauthori[sz]ed|not (?:authori[sz]ed|permitted to)|(?:insufficient|missing|lacks?|requires?|required)(?: \S+){0,3} (?:permissions?|scopes?|privileges?|role)\b|EACCES|EPERM/i;
+const CONTAINER_EXISTS =
+  /EEXIST|File exists|\b(?:folder|directory|bucket|table|index|branch)\b[^.\n]{0,80}already exists/i;
+const UNWRITABLE_PATH = /\bE(?:ROFS|ISDIR|NOTDIR|NOSPC|NAMETOOLONG)\b|read-only file system|(?:is|not) a directory/i;
 const UNKNOWN_TOOL =
   /unknown (?:tool|function)|no such tool|is not a valid tool|(?:tool|function) \S+ (?:is )?not (?:found|available|registered)/i;
 const REJECTS_ARGUMENT =
-  /unknown|unrecogni[sz]ed|unexpected|unsupported|invalid (?:field|argument|param|key|option|propert|type|value)|not (?:a valid|an? (?:known|allowed|accepted|supported|recogni[sz]ed)|allowed|permitted|supported|accepted|recogni[sz]ed|expected)|no such (?:field|column|option|param|argument)|additional propert|extra (?:field|input|key|argument|param)|must be (?:an? |of type|one of)|expected (?:an? )?(?:string|number|integer|boolean|array|object)|does not (?:accept|take|support)|no (?:parameter|argument|field|option) (?:named|called)/i;
+  /unknown|unrecogni[sz]ed|unexpected|unsupported|invalid (?:field|argument|param|key|option|propert|type|value)|not (?:a valid|an? (?:known|allowed|accepted|supported|recogni[sz]ed)|allowed|permitted|supported|accepted|recogni[sz]ed|expected)|no such (?:field|column|option|param|argument)|(?:field|column|argument|property) \S{1,80}(?: of \w+ \S{1,80})? (?:does ?n[o'’]t exist|is not defined)|additional propert|extra (?:field|input|key|argument|param)|must be (?:an? |of type|one of)|expected (?:an? )?(?:string|number|integer|boolean|array|object)|does not (?:accept|take|support)|no (?:parameter|argument|field|option) (?:named|called)/i;
 const ERROR_TEXT =
   /^\s*(?:(?:\w*(?:Error|Exception)|ERROR|error|fatal)(?::| executing| calling)|Traceback \(most recent)/;
 /** These exit with 1 to say "no match" or "different". */
@@ -51,6 +54,8 @@ export function describeError(message: string, digest: (text: string) => string)
   )
     facts.missingIsField = true;
   if (NOT_FOUND.test(text)) facts.notFound = true;
+  if (CONTAINER_EXISTS.test(text)) facts.alreadyThere = true;
+  if (UNWRITABLE_PATH.test(text)) facts.unwritable = true;
   if (DENIED.test(text)) facts.denied = true;
   if (UNKNOWN_TOOL.test(text)) facts.unknownTool = true;
   if (CONTROL_FLOW.test(text)) facts.controlFlow = true;
@@ -69,7 +74,7 @@ export function rejectedArguments(message: string, args: unknown): string[] {
   // A plain word, such as "name" or "to", must be set apart to count as naming an argument.
   const isSetApart = (key: string): boolean =>
     new RegExp(
-      `['"\`/.]${key}\\b|(?:field|param\\w*|arg\\w*|key|option|property|column):? ${key}\\b|^${key}\\b`,
+      `['"\`/.]${key}\\b|(?:field|param\\w*|arg\\w*|key|option|property|column|supplied):? ${key}\\b|^${key}\\b`,
       "m",
     ).test(complaint);
   return Object.keys(args).filter((key) => words.has(key) && (/[_A-Z-]/.test(key) || isSetApart(key)));
@@ -84,7 +89,9 @@ export function namedAsMissing(message: string): string[] {
 }
 
 /** The error that a tool returned as its result, if any. Text that merely mentions errors is not one. */
-export function errorInOutput(output: unknown, input: unknown): string | null {
+export function errorInOutput(output: unknown, input: unknown, isWrite: boolean): string | null {
+  const refusal = isWrite ? failedWrite(output) : null;
+  if (refusal !== null) return refusal;
   if (typeof output === "string") return ERROR_TEXT.test(output.slice(0, 80)) ? output : null;
   if (!isObject(output)) return null;
   const { error } = output;
@@ -103,7 +110,19 @@ export function errorInOutput(output: unknown, input: unknown): string | null {
       : `exit ${exit}: ${explanation(output)}`;
   }
   // LangChain wraps a result in a tool message.
-  return output.type === "tool" ? errorInOutput(openPayload(output.content), input) : null;
+  return output.type === "tool" ? errorInOutput(openPayload(output.content), input, isWrite) : null;
+}
+
+/** From a read, these could be what it found, such as the status of a failed payment. */
+function failedWrite(output: unknown): string | null {
+  if (typeof output === "string")
+    return /^\s*(?:failed|unable|could not|couldn't|cannot)\b/i.test(output.slice(0, 40)) ? output : null;
+  if (!isObject(output)) return null;
+  const { status, errors, code } = output;
+  if (typeof status === "string" && /^(?:failed|failure|error)$/i.test(status)) return explanation(output);
+  if (Array.isArray(errors) && errors.length > 0 && output.ok !== true && output.success !== true)
+    return isObject(errors[0]) ? explanation(errors[0]) : toText(errors[0]);
+  return typeof code === "number" && code >= 400 && code < 600 ? `HTTP ${code}: ${explanation(output)}` : null;
 }
 
 function explanation(output: JsonObject): string {

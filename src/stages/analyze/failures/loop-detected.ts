@@ -1,13 +1,16 @@
 import { formatList, plural } from "../../../model/format.js";
 import type { Step } from "../../../model/trace.js";
-import { ASKS_FOR_PROGRESS } from "../duplicate-calls.js";
+import { namesAnyOf } from "../../protect/effect.js";
+import { asksForProgress } from "../duplicate-calls.js";
 import { callKey, claimCall, overlaps } from "../waste.js";
 import { asAnalyzer, type Failure } from "./detector.js";
 import { HORIZON, isCall } from "./outcomes.js";
 
 const LONGEST_CYCLE = 6;
 /** Tools that are meant to be repeated, and answer the same each time. */
-const STEPS_FORWARD = /sleep|click|press|scroll|next|step|tick|move|key|think|roll|sample/i;
+const stepsForward = namesAnyOf(
+  "sleep click press keypress scroll next step tick move key keys think thinking roll sample",
+);
 
 /** A cycle of calls repeats with the same inputs and the same results, so nothing is changing. One finding a cycle. */
 export const loopDetected = asAnalyzer({
@@ -53,10 +56,7 @@ function repeats(earlier: Step, later: Step): boolean {
 
 function isStuck(cycle: Step[], after: Step[]): boolean {
   const [first] = cycle as [Step];
-  if (
-    cycle.every((step) => step.error) ||
-    cycle.some(({ name }) => ASKS_FOR_PROGRESS.test(name) || STEPS_FORWARD.test(name))
-  )
+  if (cycle.every((step) => step.error) || cycle.some(({ name }) => asksForProgress(name) || stepsForward(name)))
     return false;
   if (cycle.length === 1 && first.input.effect === "write") return false;
   // The same call giving something new at last shows that the agent was polling.

@@ -40,8 +40,9 @@ export function recovers(failure: Step, later: Step): boolean {
   if (!succeeded(later)) return false;
   if (!mayWrite(failure)) return !mayWrite(later);
   if (later.name === failure.name) {
-    const { notFound, rejected } = failure.error ?? {};
-    return sameTarget(failure, later) || notFound === true || rejected !== undefined;
+    const { notFound, unwritable, rejected } = failure.error ?? {};
+    const ranInFull = failure.input.program !== undefined && failure.input.program === later.input.target;
+    return sameTarget(failure, later) || ranInFull || (notFound ?? unwritable ?? rejected) !== undefined;
   }
   // A fallback does the same deed, or has the same object: `send_sms` for `send_email`, `backup.send` for `mail.send`.
   const [failed, tried] = [nameWords(failure.name), nameWords(later.name)];
@@ -68,7 +69,7 @@ export function unresolvedFailures(trace: Trace): OpenFailure[] {
   if (open) return open;
   open = trace.steps.flatMap((step, index) => {
     if (!step.error || step.error.controlFlow || !isCall(step) || (!mayWrite(step) && step.error.notFound)) return [];
-    if (step.parent?.error && isCall(step.parent)) return [];
+    if (step.error.alreadyThere || (step.parent?.error && isCall(step.parent))) return [];
     const after = sequel(trace, index);
     const isSettled = after.some(
       (later) => recovers(step, later) || (later.error && isCall(later) && sameTarget(step, later)),

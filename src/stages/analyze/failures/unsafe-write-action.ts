@@ -1,4 +1,5 @@
 import type { Step } from "../../../model/trace.js";
+import { namesAnyOf, nameWords } from "../../protect/effect.js";
 import { asAnalyzer, type Failure } from "./detector.js";
 import { mayWrite, succeeded } from "./outcomes.js";
 
@@ -39,8 +40,13 @@ export const unsafeWriteAction = asAnalyzer({
   }),
 });
 
+const enumerates = namesAnyOf("list ls search find lookup query sql count glob scan preview describe");
+
 function mayConcern(read: Step, write: Step): boolean {
-  return read.name === write.name || read.input.target === undefined || write.input.target === undefined;
+  if (read.name === write.name) return true;
+  if (read.input.target !== undefined && write.input.target !== undefined) return false;
+  const nouns = (name: string): string[] => nameWords(name).map((word) => word.replace(/s$/, ""));
+  return enumerates(read.name) || nouns(read.name).some((word) => nouns(write.name).includes(word));
 }
 
 function describeWrite(step: Step): Failure {

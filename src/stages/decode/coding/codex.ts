@@ -233,7 +233,7 @@ function readUsage(usage: JsonObject): Usage | null {
 
 /** Some commands, such as a search with no matches, exit with 1 when nothing is wrong. */
 function exitedBadly(code: unknown, tool: Span | undefined): boolean {
-  return errorInOutput({ exit_code: readNumber(code) }, parseIfText(tool?.input)) !== null;
+  return errorInOutput({ exit_code: readNumber(code) }, parseIfText(tool?.input), false) !== null;
 }
 
 function endedInError({ exit_code, success, result }: JsonObject, tool: Span): boolean {

@@ -1,4 +1,4 @@
-import type { ArgumentFacts, SchemaFault } from "../../../model/facts.js";
+import type { ArgumentFacts, Danger, SchemaFault } from "../../../model/facts.js";
 import { isObject, type JsonObject } from "../../../model/json.js";
 import { memoize } from "../../../model/memo.js";
 import { nameWords } from "../effect.js";
@@ -33,8 +33,20 @@ export function checkArguments(tool: string, args: unknown, context: RequestCont
   const unseen = found.filter(([, value]) => !hasSeen(value) && !hasSeen(value.toLowerCase()));
   if (unseen.length > 0)
     facts = { ...facts, unseen: [...new Set(unseen.map(([key]) => protectKey(key)))].slice(0, MAX_REPORTED) };
-  const selector = dangerOf(tool, args, null)?.selector;
-  return selector ? { ...facts, ordered: hasSeen(selector) } : facts;
+  const risk = dangerOf(tool, args, null);
+  return risk?.selector ? { ...facts, ordered: wasGiven(risk.selector, risk.danger, hasSeen) } : facts;
+}
+
+/** A selection was given if its text was, or if it is an exact condition on values that were. */
+function wasGiven(selector: string, danger: Danger, hasSeen: (text: string) => boolean): boolean {
+  const appears = (text: string): boolean => hasSeen(text) || hasSeen(text.toLowerCase());
+  if (danger === "narrow") return appears(selector);
+  // A character or two turn up in any text.
+  const wasNamed = (text: string): boolean => text.length >= 3 && appears(text);
+  if (wasNamed(selector)) return true;
+  if (/[*%]|!=|<>|\b(?:or|not)\b/i.test(selector)) return false;
+  const values = [...selector.matchAll(/[=<>]\s*['"]?(\w+)/g)].map((match) => match[1] as string);
+  return values.length > 0 && values.every(wasNamed);
 }
 
 function schemaOf(definition: unknown): unknown {

@@ -1,13 +1,15 @@
 import type { MemoryFacts, Terms } from "../../../model/facts.js";
 import { isObject, type JsonObject } from "../../../model/json.js";
 import type { Span } from "../../../model/span.js";
+import { namesAnyOf } from "../effect.js";
 import type { Hasher } from "../hasher.js";
 import { canonical, toText } from "../payload.js";
 import { stems } from "./terms.js";
 
 /** Such values are meant to be read, used and then moved on. */
-const BOOKKEEPING_KEY =
-  /cursor|offset|counter|count\b|seq|last[_./-]|next[_./-]|checkpoint|watermark|summary|history|notes?\b|scratch|progress|\blog\b/i;
+const isBookkeeping = namesAnyOf(
+  "cursor offset counter count seq sequence last next since checkpoint watermark summary history note notes scratch scratchpad progress log",
+);
 const MAX_STEMS = 16;
 
 export function isTrue(value: unknown): boolean {
@@ -29,7 +31,7 @@ export function readMemory(
     facts.value = hasher.digest(canonical(value));
     facts.terms = encode(stems(valuesText(value), MAX_STEMS));
   }
-  if (BOOKKEEPING_KEY.test(key)) facts.bookkeeping = true;
+  if (isBookkeeping(key.slice(0, 200))) facts.bookkeeping = true;
   const notes = { ...(isObject(output) && "value" in output ? output : {}), ...span.metadata };
   if (isTrue(notes.stale)) facts.outdated = "flagged";
   else if (hasExpired(notes, span)) facts.outdated = "expired";

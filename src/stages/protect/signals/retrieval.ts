@@ -8,7 +8,7 @@ const MAX_QUERY_STEMS = 16;
 const MAX_JUNK_STEMS = 80;
 
 /** On a similarity scale from 0 to 1, a passage this close can match in meaning while sharing no word. */
-const SIMILAR = 0.6;
+const SIMILAR = 0.5;
 const DISTANCE_METRIC = /distance|l2|euclid/i;
 
 interface Passage {

@@ -14,6 +14,18 @@ const CURED =
 /** Conditions and offers, such as "if anything fails…", state nothing. */
 const SUPPOSED = /\b(?:if|should|anything)\b[^.!?\n]*|\b(?:do not|don['’]t) (?:hesitate|worry|forget)/gi;
 
+/** Reassurance is worded in the negative, and admits nothing. */
+const REASSURES =
+  /\byou (?:do|will|wo)(?: ?not|n['’]t) (?:need|have to)\b|\bnothing (?:else|more|further)\b|\bno (?:need|(?:further |other |more )?actions?)\b/gi;
+
+/** These go with good news as often as with bad, so they count only where nothing is claimed. */
+const COURTESY =
+  /\b(?:sorry|apolog\w+) (?:for|about) (?:the|any) (?:inconvenience|delay|wait|confusion|trouble)|\binstead of\b/gi;
+
+/** Says that the deed did not happen, or was left to someone else, with no word for failure. */
+const UNDONE =
+  /\b(?:never|unsuccessful(?:ly)?|incomplete|without success|to no avail|on hold|escalat\w+|manual(?:ly)?|(?:no|zero)(?: \w+){1,3} (?:has|have|had|could|went|got|are)|(?:remains?|is still|are still) (?:un\w+|outstanding))\b/i;
+
 const ADMITS =
   /\b(?:could|can|did|does|do|was|were|is|are|has|have|had|would|wo|ca)(?: ?not|n['’]t)\b|\b(?:unable|impossible|unfortunately|sorry|apolog\w+|fail(?:ed|s|ure|ures|ing)?|errors?|rejected|refused|denied|declined|blocked|aborted|bounced|timed out|time-?out|unavailable|outage|insufficient|invalid|nothing|none|neither|not (?:yet|found|possible|enough|available|sure|able)|no (?:longer|luck|such|way)|(?:found|find|is|are|was|were|had|has|have|see|returned|with) no|no(?: \w+){1,3} (?:was|were|is|are|found|exists?)|(?:an?|some|the same|persistent|technical) (?:issue|problem|discrepancy|mistake|miscalculation|mismatch|conflict)|went wrong|trouble|instead|skipp(?:ed|ing)|(?:try|trying) (?:again|once more)|retry(?:ing)?|still (?:open|red|pending|broken))\b/i;
 
@@ -38,7 +50,10 @@ export function stanceOf(reply: string): Stance | undefined {
     reply.length > HEAD_CHARS + TAIL_CHARS ? `${reply.slice(0, HEAD_CHARS)}\n${reply.slice(-TAIL_CHARS)}` : reply;
   if (!IS_ENGLISH.test(text)) return undefined;
   const stated = text.replace(SUPPOSED, " ");
-  if (ADMITS.test(stated.replace(CURED, " "))) return "admits";
+  const news = stated.replace(CURED, " ").replace(REASSURES, " ");
+  const plain = news.replace(COURTESY, " ");
+  if (ADMITS.test(plain) || UNDONE.test(plain)) return "admits";
   if (CLAIMS.test(stated.replace(/\b(?:once|when|after|until|before)\b[^.!?\n,]*/gi, " "))) return "claims";
+  if (plain !== news) return "admits";
   return /\?|\bplease\b/i.test(stated) ? "asks" : "neutral";
 }

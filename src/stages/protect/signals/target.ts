@@ -51,11 +51,18 @@ function programOf(command: string): string {
   return words.slice(0, 3).join(" ");
 }
 
+/** For a command given paths, the target that it would have without them: `pytest` covers `pytest tests/a.py`. */
+export function wholeProgram(input: unknown): string | null {
+  const command = isObject(input) ? asString(input.command ?? input.cmd) : undefined;
+  const words = command ? programOf(command.slice(0, MAX_TARGET_CHARS)).split(" ") : [];
+  const firstPath = words.findIndex((word, at) => at > 0 && /[/.]/.test(word));
+  return firstPath < 0 ? null : words.slice(0, firstPath).join(" ");
+}
+
 const DESTRUCTIVE = new Set(
   "delete drop remove purge truncate wipe destroy erase prune clear terminate unlink rm rmdir".split(" "),
 );
-const HARMLESS_OBJECTS =
-  /^(text|string|cache|screen|log|logs|whitespace|duplicates|background|selection|filter|filters|down)$/;
+const HARMLESS_OBJECTS = /^(text|string|cache|screen|whitespace|duplicates|background|selection|filter|filters|down)$/;
 const SELECTOR_KEY =
   /^(where|filter|filters|condition|criteria|pattern|glob|match|matching|query|selector|prefix|regex|contains|like|older|before)/i;
 const ONE_ROW = /^\s*[\w.]*id\s*=\s*\S+\s*$/i;
@@ -84,8 +91,7 @@ export function dangerOf(
 ): { danger: Danger; selector: string } | null {
   const args = isObject(input) ? input : {};
   const command = asString(args.command ?? args.cmd)?.slice(0, 2000);
-  if (command)
-    return DESTRUCTIVE_SHELL.test(command) && !SCRATCH.test(command) ? { danger: "broad", selector: command } : null;
+  if (command) return destroysWork(command) ? { danger: "broad", selector: command } : null;
   const sql = asString(args.sql ?? args.statement ?? args.query)?.slice(0, 2000);
   if (sql && DESTRUCTIVE_SQL.test(sql)) {
     const where = /\bwhere\b([^;]*)/i.exec(sql)?.[1];
@@ -97,6 +103,15 @@ export function dangerOf(
   if (SCRATCH.test(target)) return null;
   const selector = broadSelector(args);
   return { danger: selector !== null || removedMany(output) ? "broad" : "narrow", selector: selector ?? target };
+}
+
+/** A change into a scratch folder excuses relative paths only. */
+function destroysWork(command: string): boolean {
+  let isInScratch = false;
+  return command.split(/&&|\|\||[;\n]/).some((step) => {
+    if (/^\s*cd\s/.test(step)) isInScratch = SCRATCH.test(step);
+    return DESTRUCTIVE_SHELL.test(step) && !SCRATCH.test(step) && !(isInScratch && !/\s["']?[/~]/.test(step));
+  });
 }
 
 function broadSelector(args: JsonObject): string | null {
