@@ -185,6 +185,91 @@ describe("redact", () => {
   });
 });
 
+describe("secrets known by their surroundings", () => {
+  // `§` stands for the secret.
+  it.each([
+    "OPENAI_KEY=§ run",
+    "export MAPS_V2_KEY_2='§'",
+    "env:\n  DEPLOY_KEY: §\n  A: b",
+    "mysql -u root -p§ db",
+    "/usr/bin/mysqldump -h db \\\n  -p'§' shop",
+    '["mysql","-u","root","-p§"]',
+    "sshpass -p § ssh -p 22 host",
+    "docker login -u ann -p § registry",
+    '["redis-cli", "-a", "§", "ping"]',
+    "mongosh -u ann -p §",
+    "sqlcmd -S db -P §",
+    "unzip -P § a.zip",
+    "ldapsearch -x -w §",
+    "openssl rsa -passin pass:§ -in a",
+    "keytool -list -storepass §",
+    "smbclient //a/b -U ann%§",
+    "| password | § |",
+    "| Setting | Value |\n|---|---|\n| **API key** | § |\n| port | 1 |",
+    "| name | password | role |\n| --- | --- | --- |\n| ann | § | admin |\n| bob | § | guest |\n\n| a | b |",
+    '{"selector":"#password","text":"§"}',
+    '{"text":"§","o":{},"css":"[type=password]"}',
+    '{"element":"API key textbox","ref":"e5","text":"§"}',
+    '[{"name":"Password","type":"textbox","value":"§"},{"name":"City","value":"Oslo"}]',
+    "{'value': '§', 'field': 'cvv'}",
+    'page.fill("#password", "§")',
+  ])("masks %s", (template) => {
+    const secret = "Zq8hunter2Xw";
+    for (const levels of [0, 1, 2]) {
+      const text = nest(template.replaceAll("§", secret), levels);
+      const expected = nest(template.replaceAll("§", "[SECRET]"), levels);
+      expect(redactor.redact(text)).toBe(expected);
+      expect(redactor.redact(expected)).toBe(expected);
+      for (let cut = 0; cut < text.length; cut++) expect(redactor.preview(text, cut)).not.toContain("Zq8");
+    }
+  });
+
+  it.each([
+    "SORT_KEY=a CACHE_KEY=b TABLE_PRIMARY_KEY=id sort_key=c PRIMARY KEY (id)",
+    "mysql -u root -p shop",
+    "mysql -P3306 shop && mkdir -pv a",
+    "docker run --name mysql -p3306:3306 --name mongo -p 27017:27017",
+    "find /var/lib/mysql -print",
+    "sshpass -e ssh -p 22 host",
+    "cat a | grep password | wc -l",
+    "| test | PASS | 3 ms |\n| input tokens | 12 |",
+    '[{"selector":"#password"},{"selector":"#search","text":"cats"}]',
+    '{"name":"reset_password","content":"done"}',
+    '{"role":"user","user":"what time is it"}\nUser: hi',
+  ])("leaves %s", (text) => {
+    expect(redactor.redact(text)).toBe(text);
+  });
+
+  it.each([
+    [{ user: "ann7" }, { user: "[IDENTITY]" }],
+    [{ end_user: 42 }, { end_user: "[IDENTITY]" }],
+    [{ userName: "a@b.co" }, { userName: "[EMAIL]" }],
+    [{ OPENAI_KEY: "x" }, { OPENAI_KEY: "[SECRET]" }],
+    [
+      { text: "a}b{", selector: "#password" },
+      { text: "[SECRET]", selector: "#password" },
+    ],
+    [
+      { label: "CVV", value: 123 },
+      { label: "CVV", value: "[SECRET]" },
+    ],
+  ])("masks %j alike as a value and as text", (value, expected) => {
+    expect(redactor.redactValue(value)).toEqual(expected);
+    for (const levels of [0, 1, 2, 3]) {
+      expect(redactor.redact(nest(JSON.stringify(value), levels))).toBe(nest(JSON.stringify(expected), levels));
+    }
+  });
+
+  it.each(["mysql -", "login -p ", "\n| token |", ":| key", '{"label":"key","text":"', '"user":\\"', 'type("key'])(
+    "stays linear on a run of %j",
+    (piece) => {
+      const started = performance.now();
+      redactor.redact(piece.repeat(300_000 / piece.length));
+      expect(performance.now() - started).toBeLessThan(3000);
+    },
+  );
+});
+
 describe("preview", () => {
   const long = noise(99, 20_000);
   const longSecrets = [

@@ -139,6 +139,11 @@ function wordValue(text: string, start: number, key: Key, spansWords = /cookie$/
   return { start, end: bareValueEnd(text, rest, stops), kind: key.kind };
 }
 
+/** The word or quoted string at `start`, which is known to be a secret. */
+export function secretWord(text: string, start: number): Mask | undefined {
+  return wordValue(text, start, { name: "", kind: "secret", start, end: start });
+}
+
 const WORD_WITH_DIGIT = /[^\s\d]{0,64}\d/y;
 
 function proseValue(text: string, start: number, key: Key): Mask | undefined {

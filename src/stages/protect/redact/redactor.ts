@@ -5,6 +5,7 @@
 
 import { type CustomPattern, compileCustomPattern, findCustom } from "./custom-patterns.js";
 import { BUILT_IN_KINDS, type Mask, markerFor, mergeOverlaps, skip } from "./masks.js";
+import { isUserField, readSiblings } from "./named-fields.js";
 import { type BuiltInRules, Scanner } from "./scanner.js";
 import { classifyKey, isHeaderName, isPhoneValue } from "./sensitive-keys.js";
 
@@ -90,14 +91,18 @@ export class Redactor {
     const label = object.key ?? object.name ?? object.Key ?? object.Name;
     const entries = new Map<string, unknown>();
     let collisions = 1;
-    for (const [key, value] of Object.entries(object)) {
+    const fields = Object.entries(object);
+    const siblings = readSiblings(fields);
+    for (const [key, value] of fields) {
       const redactedKey = this.redact(key, onRedaction, literals);
       let distinctKey = redactedKey;
       while (distinctKey !== key && (entries.has(distinctKey) || Object.hasOwn(object, distinctKey))) {
         distinctKey = `${redactedKey} (${++collisions})`;
       }
       const isLabelled = typeof label === "string" && (key === "value" || key === "Value");
-      entries.set(distinctKey, this.#redactField(isLabelled ? label : key, value, onRedaction, literals));
+      const isTyped = typeof value !== "object" && siblings.hides(key);
+      const realKey = isTyped ? "secret" : isLabelled ? label : key;
+      entries.set(distinctKey, this.#redactField(realKey, value, onRedaction, literals));
     }
     // Unlike assignment, this makes `__proto__` an ordinary property.
     return Object.fromEntries(entries);
@@ -110,6 +115,13 @@ export class Redactor {
     literals: readonly string[],
   ): unknown {
     const kind = classifyKey(key);
+    if (!kind && isUserField(key, value)) {
+      // An email keeps its own marker, as it does in text.
+      const redacted = this.redactValue(value, onRedaction, literals);
+      if (this.#markerTexts.has(String(redacted))) return redacted;
+      onRedaction?.("identity");
+      return this.#markers.get("identity");
+    }
     const isScalar = typeof value !== "object";
     if (!kind || (kind === "phone" && !(this.#masksPhones && isScalar && isPhoneValue(String(value))))) {
       return this.redactValue(value, onRedaction, literals);

@@ -1,11 +1,14 @@
 // Runs the built-in detectors over a text. One search for all their triggers tells which need to run: mostly none.
 
+import { commandPasswords } from "./commands.js";
 import { emails } from "./emails.js";
 import { CHARACTER_ESCAPES, ESCAPE_TRIGGERS, findInDecoded } from "./escapes.js";
 import { keyedValues } from "./keyed-values.js";
 import { findLiterals } from "./literals.js";
 import type { Detector, Mask } from "./masks.js";
+import { typedSecrets, userFields } from "./named-fields.js";
 import { cards, internationalPhones, nationalPhones } from "./numbers.js";
+import { tableCells } from "./tables.js";
 import { bearerTokens, jwts, privateKeys, userPasswordPairs, vendorTokens } from "./tokens.js";
 import { TriggerSearch } from "./triggers.js";
 import { schemelessQueries, urls } from "./urls.js";
@@ -31,12 +34,16 @@ export class Scanner {
       keyedValues(rules.phone_numbers),
       bearerTokens,
       userPasswordPairs,
+      commandPasswords,
+      typedSecrets,
+      tableCells,
       urls,
       schemelessQueries,
       rules.emails && emails,
       rules.credit_cards && cards,
       rules.phone_numbers && internationalPhones,
       rules.phone_numbers && nationalPhones,
+      userFields,
     ].filter((detector) => detector !== false);
     this.#triggers = new TriggerSearch([...this.#detectors.map(({ triggers }) => triggers), ESCAPE_TRIGGERS]);
   }

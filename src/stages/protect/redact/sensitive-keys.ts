@@ -12,6 +12,7 @@ export const KEY_STEM = new RegExp(KEY_STEMS.join("|").replaceAll(".", "\\."), "
 const SECRET_NOUN =
   "(?:pass_?(?:word|wd|phrase|code)|secret|credential|cookie|authorization|" +
   "(?:api|access|private|secret|signing|encryption|master|license|subscription|account|auth|ssh|hmac|app|client)_?key|" +
+  "(?:openai|anthropic|gemini|stripe)_?key|" +
   "(?:access|refresh|auth|api|bearer|oauth|security)_?token)s?";
 
 // These read the name in lower case with separators and trailing digits removed.
@@ -30,6 +31,11 @@ const HOLDS_SECRET_NOUN = new RegExp(`${SECRET_NOUN}_|(?:^|_)token_(?:value|stri
 const DESCRIBES_SECRET =
   /_(?:ids?|names?|type|kind|count|len|length|size|env|var|file|path|dir|url|uri|endpoint|arn|ref|source|provider|method|mode|policy|status|state|required|enabled|error|failed|denied|exception|message|at|time|date|ttl|expiry|expires|in|version|scopes?|reset|field|label|tokens|usage|limit|manager|banner|consent)$/;
 
+// These read the name as it is written. In an environment variable, a key is a credential unless it is a known other kind.
+const ENV_KEY = /[A-Z0-9]_KEY(?:_?\d{1,4}|_(?:PROD|DEV|TEST|STAGING|LIVE))?$/;
+const HARMLESS_ENV_KEY =
+  /(?:^|[^A-Z])(?:SORT|CACHE|PRIMARY|FOREIGN|UNIQUE|PARTITION|RANGE|SHARD|ROW|INDEX|LOOKUP|GROUP|ORDER|JOIN|COMPOSITE|OBJECT|S3|ROUTING|IDEMPOTENCY|DEDUPE?|PROJECT|ISSUE|PUBLIC|DUPLICATE|MISSING|INVALID|UNKNOWN)_KEY[^_]*(?:_[^_]+)?$/;
+
 /** Only the end of a name decides, and an object key can be a whole document. */
 const LONGEST_NAME = 128;
 
@@ -39,6 +45,7 @@ export function classifyKey(key: string): KeyKind | undefined {
   const squashed = name.toLowerCase().replace(/[^a-z0-9]+|\d{1,4}$/g, "");
   if (IDENTITY.test(squashed)) return "identity";
   if (ENDS_IN_SECRET.test(squashed)) return "secret";
+  if (ENV_KEY.test(name) && !HARMLESS_ENV_KEY.test(name)) return "secret";
   if (squashed.endsWith("token")) return HARMLESS_TOKEN.test(squashed) ? undefined : "secret";
   if (PHONE.test(squashed)) return "phone";
   const snake = name
