@@ -192,7 +192,26 @@ cases("duplicate_call", [
 
 const cut = { choices: [{ finish_reason: "length", message: { role: "assistant", content: "It wa" } }] };
 const ask = [{ role: "user", content: "Write." }];
+const said = (content) => ({ role: "assistant", content });
+const answered = (content) => (r) => [
+  r.model({ input: ask, output: said(content), cost: 2 }),
+  r.model({ input: [...ask, said(content), { role: "user", content: "Once more." }] }),
+];
+const limited = (output) => (r) =>
+  [256, 2000].map((max_tokens) =>
+    r.model({ input: { messages: ask, max_tokens }, usage: { input: 9, output }, cost: 2 }),
+  );
 cases("truncated_output", [
+  ["JSON that closes but is broken", answered('{"a": 1,}'), [2]],
+  ["JSON that closes too early", answered('{"a": 1}, "b": 2}'), [2]],
+  ["JSON Lines cut in the last line", answered('{"a": 1}\n{"a": "}'), [2]],
+  ["JSON cut inside a code fence", answered('Here:\n```json\n{"a": [1, 2'), [2]],
+  ["a reply as long as the request's limit", limited(256), [2]],
+  ["not a reply below the limit", limited(255), []],
+  ["not JSON followed by prose", answered('{"a": "\\"}"}\nThat is the config.'), []],
+  ["not JSON Lines", answered('{"a": 1}\n{"a": 2}'), []],
+  ["not a link", answered('["Dune" by Herbert](https://example.org) is good.'), []],
+  ["not an excerpt in a closed fence", answered('```json\n{"a": 1, ...\n```'), []],
   [
     "cut and asked again",
     (r) => [r.model({ input: ask, output: cut, cost: 2 }), r.model({ input: ask, cost: 3 })],
@@ -226,7 +245,27 @@ function prompted(r, { system = prose(r.id, 2000), question = `q${r.rows.length}
   return r.model({ name: r.id, input, usage: { input: 2100 - (read ?? 0), input_cache_read: read }, ...fields });
 }
 const thrice = (options) => (r) => [1, 2, 3].map(() => prompted(r, options));
+/** A 4,000-token conversation that grows by 100 tokens a turn, and is written anew after each pause. */
+const paused = (pauses) => (r) => {
+  const input = [{ role: "system", content: prose(r.id, 3900) }];
+  [0, ...pauses].forEach((seconds, turn) => {
+    r.wait(seconds);
+    input.push({ role: "user", content: prose(`turn ${turn}`, 100) });
+    const usage = { input: 0, input_cache_read: 0, input_cache_creation: 4000 + 100 * turn };
+    r.model({ name: r.id, model: "claude-sonnet-4-5", input: [...input], usage });
+  });
+};
+const headed =
+  (lines, readAt = (_at) => 0) =>
+  (r) =>
+    lines.map((line, at) => prompted(r, { system: `${line}\n${prose(r.id, 1999)}`, read: readAt(at) }));
 cases("cache_miss", [
+  // 12,300 tokens at $3.45 a million, less $2.25 a million on 4,200.
+  ["expiry pays the one-hour premium once for each token", paused([600, 600, 600]), [0.032985]],
+  // 8,200 tokens at $3.45 a million, less $2.25 a million on all of them.
+  ["and again after more than an hour", paused([600, 4000, 600]), [0.00984]],
+  ["not a change between the only two calls", headed(["v1", "v2"]), []],
+  ["not fixed prompts that take turns", headed([..."ababab"], (at) => (at < 2 ? 0 : 1920)), []],
   ["caching off: two repeats of 2,000 tokens at $1.50 a million", thrice({}), [0.006]],
   ["net of one write premium", thrice({ model: "claude-sonnet-4-5" }), [0.0093]],
   ["the lifetime runs from the last call", (r) => [1, 2, 3].map(() => [prompted(r), r.wait(240)]), [0.006]],
@@ -244,6 +283,37 @@ cases("cache_miss", [
     [],
   ],
 ]);
+
+test("prefixes are compared across runs", async () => {
+  const system = (line, label) => ({ role: "system", content: `${line}\n${prose(label, 3000)}` });
+  const calls = {
+    hidden: (n) => [[system("Rules", "hidden"), { role: "user", content: `q${n}` }], 7000, 0],
+    lone: (n) => [[system(`Now: 10:0${n}`, "lone")], 3000, 0],
+    tenants: (n) => [
+      [system(`Tenant ${n % 2}`, "tenants"), { role: "user", content: `q${n}` }],
+      3000,
+      n < 2 ? 0 : 2944,
+    ],
+  };
+  const rows = Object.entries(calls).flatMap(([name, call]) =>
+    [0, 1, 2, 3, 4].flatMap((n) => {
+      const [input, tokens, read] = call(n);
+      return run({ at: n * 20 }, (r) =>
+        r.model({ name, input, usage: { input: tokens - read, input_cache_read: read } }),
+      );
+    }),
+  );
+  const project = new Project();
+  await project.profile(rows);
+  const found = await project.sql(`
+    SELECT detail->>'cause' AS cause, wasted_cost_usd AS waste, potential_savings_usd AS potential
+    FROM issues WHERE kind = 'cache_miss' ORDER BY cause`);
+  // Each repeat of 3,000 tokens at $1.50 a million.
+  const repeat = expect.closeTo(0.0045, 4);
+  expect(
+    found.map(({ cause, waste, potential }) => [cause, Number(formatMoney(waste)), Number(formatMoney(potential))]),
+  ).toEqual([...Array(4).fill(["caching_off", 0, repeat]), ...Array(4).fill(["volatile_line", repeat, 0])]);
+});
 
 test("each dollar is claimed once, in order, and the rest is repriced", async () => {
   const contracts = [{ name: "get_order", required_input_fields: ["region"] }];

@@ -54,6 +54,7 @@ function cacheMiss({ role }: ModelCall, { tokens, ideal }: Bill): Amount[] {
   if (missedTokens <= 0) return [];
   if (!role.cacheFault) throw new Error(`${role.callName} is meant to be healthy, but misses the cache`);
   const { input, cacheRead, cacheWrite } = role.model.prices;
+  // A run pauses once, so each missed token owes the one-hour premium. A second pause would not pay it again.
   const usd =
     role.cacheFault === "expiry"
       ? dollars(missedTokens, cacheWrite - cacheRead - (ONE_HOUR_WRITE_FACTOR * input - cacheWrite))

@@ -1,5 +1,5 @@
 import type { InputFacts, OutputFacts, Request } from "../../model/facts.js";
-import { isObject } from "../../model/json.js";
+import { isObject, type JsonObject, tryParseJson } from "../../model/json.js";
 import type { Span } from "../../model/span.js";
 import type { CallReader } from "./call-facts.js";
 import type { Hasher } from "./hasher.js";
@@ -15,6 +15,9 @@ import { stems, type TermCoder } from "./signals/terms.js";
 
 const TOKEN_LIMIT = /^(length|max[_-]?(output[_-]?)?tokens|model_context_window_exceeded)$/i;
 const OPENS_AS_JSON = /^\s*(\{\s*"|\[\s*[{"])/;
+const FENCE = "```";
+const JSON_FENCE = /^```(?:jsonl?)?[ \t]*\r?\n/i;
+const LIMIT_KEYS = ["max_tokens", "max_completion_tokens", "max_output_tokens", "maxTokens", "maxOutputTokens"];
 /** An answer is given in its first sentences. */
 const ANSWER_CHARS = 400;
 const MAX_ANSWER_STEMS = 24;
@@ -48,7 +51,8 @@ export class ModelCallReader {
       input.facts.prompt = outline?.segments.filter(([role]) => role !== "definition") ?? [];
       input.hash = this.hasher.digest(`${call.continues} ${input.hash}`);
     }
-    const stopped = TOKEN_LIMIT.test(reply?.finishReason ?? call.finishReason ?? "");
+    const finishReason = reply?.finishReason ?? call.finishReason;
+    const stopped = finishReason ? TOKEN_LIMIT.test(finishReason) : usedWholeLimit(span, outline?.body ?? null);
     const output: Taken<OutputFacts> = reply
       ? this.takeReply(span, reply, result, outline)
       : { hash: null, facts: null, text: previewText(span.output, null) };
@@ -69,7 +73,8 @@ export class ModelCallReader {
   private takeReply(span: Span, reply: Reply, result: unknown, outline: Outline | null): Taken<OutputFacts> {
     const facts: OutputFacts = {};
     const structured = OPENS_AS_JSON.test(reply.text) ? openPayload(reply.text) : undefined;
-    let isBroken = typeof structured === "string";
+    let isBroken =
+      structured === undefined ? isCutInFence(reply.text) : typeof structured === "string" && isBrokenJson(structured);
     if (reply.calls.length > 0) {
       const hasSeen =
         span.call.hasSeen ??
@@ -97,6 +102,53 @@ export class ModelCallReader {
     const text = describeReply(reply);
     return { hash: this.hasher.digest(text), facts, text };
   }
+}
+
+/** Without a finish reason, a reply exactly as long as the request allowed was stopped there. */
+function usedWholeLimit({ usage }: Span, body: JsonObject | null): boolean {
+  if (!usage || !body) return false;
+  const config = isObject(body.config) ? body.config : body;
+  const tokens = usage.output + usage.reasoning;
+  // A limit of one token asks for a label, and always fills.
+  return tokens > 1 && LIMIT_KEYS.some((key) => config[key] === tokens);
+}
+
+/** Whole values may be followed by more of them, as in JSON Lines, or by prose. */
+function isBrokenJson(text: string): boolean {
+  let rest = text;
+  while (OPENS_AS_JSON.test(rest)) {
+    const end = endOfValue(rest);
+    if (end < 0) return true;
+    const value = rest.slice(0, end).trimStart();
+    rest = rest.slice(end);
+    // Prose may open with a bracket too, as a link does.
+    if (tryParseJson(value) === undefined) return value[0] === "{" || rest.trim() === "";
+  }
+  // The value closed too early, and the rest of it follows.
+  return /^\s*(?:[}\]]|,\s*["{[])/.test(rest);
+}
+
+/** Only a fence that is left open counts: a closed one often holds an excerpt, or JSON with comments. */
+function isCutInFence(text: string): boolean {
+  if (!text.includes(FENCE)) return false;
+  const pieces = text.split(FENCE);
+  if (pieces.length % 2 === 1) return false;
+  const code = `${FENCE}${pieces.at(-1)}`.replace(JSON_FENCE, "");
+  return OPENS_AS_JSON.test(code) && isBrokenJson(code);
+}
+
+/** Just past the bracket that closes the first one, or -1 if none does. */
+function endOfValue(text: string): number {
+  let depth = 0;
+  let inString = false;
+  for (let at = 0; at < text.length; at++) {
+    const char = text[at];
+    if (char === '"') inString = !inString;
+    else if (inString) at += char === "\\" ? 1 : 0;
+    else if (char === "{" || char === "[") depth++;
+    else if ((char === "}" || char === "]") && --depth === 0) return at + 1;
+  }
+  return -1;
 }
 
 /** What the model said earlier does not count: it may have invented that too. */

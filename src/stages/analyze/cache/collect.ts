@@ -34,6 +34,18 @@ function sized(step: Step): SizedPrompt {
   };
 }
 
+/** The definitions and system messages that open the exported part of a prompt. */
+function visibleHead(step: Step, model: string): { prefix: number; tokens: number } {
+  const { segments, tokens } = sized(step);
+  const head = { prefix: extend(0, `${model} visible ${step.agent}`), tokens: 0 };
+  for (const [index, [role, , digest]] of segments.entries()) {
+    if ((role !== "definition" && role !== "system") || digest === "") break;
+    head.prefix = extend(head.prefix, digest);
+    head.tokens += tokens[index] as number;
+  }
+  return head;
+}
+
 /** Records each call that is long enough to cache, and each point at which its prompt could have been cached. */
 export function collectCacheRows(trace: Trace, configuredMinimum: number, rows: RowSet): void {
   const recorded = new Set<Step>();
@@ -46,7 +58,7 @@ export function collectCacheRows(trace: Trace, configuredMinimum: number, rows: 
     const prompt = step.input.prompt as Segment[];
     const callKey = extend(extend(0, trace.id), step.id);
 
-    // What the export hides may differ between traces, so such a prompt is matched only within its own.
+    // What the export hides may differ between traces, so such a prompt is a sure match only within its own.
     let prefix = extend(0, tokens.hidden > 0 ? `${model} ${trace.id} ${step.agent}` : model);
     let head = prefix;
     let soFar = tokens.hidden;
@@ -66,11 +78,21 @@ export function collectCacheRows(trace: Trace, configuredMinimum: number, rows: 
         .push({ trace_id: trace.id, call_key: callKey, prefix, tokens: soFar, sent: step.start, answered: step.end });
     });
 
+    const visible = tokens.hidden > 0 ? visibleHead(step, model) : null;
+    if (visible && visible.tokens >= minimum) {
+      // The negated key keeps this weaker match apart from those of the whole prompt.
+      rows
+        .of(CACHE_PREFIXES)
+        .push({ trace_id: trace.id, call_key: -callKey, ...visible, sent: step.start, answered: step.end });
+    }
+
     const previous = tokens.previous && recorded.has(tokens.previous) ? tokens.previous : null;
     const continues = previous !== null && tokens.shared === previous.input.prompt?.length;
     const departure =
       previous && !continues && previous.end <= step.start ? findDeparture(sized(previous), sized(step), true) : null;
     if (departure) departure.stableTokens += tokens.hidden;
+    // A lone message can be compared in part only if it is a system prompt, whose lines are known.
+    const hasParts = prompt.length > 1 || step.input.blocks !== undefined;
     rows.of(CACHE_CALLS).push({
       call_key: callKey,
       trace_id: trace.id,
@@ -91,7 +113,7 @@ export function collectCacheRows(trace: Trace, configuredMinimum: number, rows: 
       pause_micros: previous && step.start - previous.start,
       continued_tokens: continues ? (previous.tokens as PromptTokens).total : null,
       departure: departure && JSON.stringify(departure),
-      outline: previous === null && tokens.hidden === 0 && prompt.length > 1 ? JSON.stringify(sized(step)) : null,
+      outline: previous === null && tokens.hidden === 0 && hasParts ? JSON.stringify(sized(step)) : null,
     });
   }
 }

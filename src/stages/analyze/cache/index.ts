@@ -24,14 +24,17 @@ export const cacheMisses: Analyzer<"cache_misses", CacheDetail, CacheRow> = {
   acrossTraces: { query: ({ lifetime_seconds }) => cacheQuery(lifetime_seconds * 1e6), judge: judgeCacheRows },
 
   advise(found) {
-    const { sums, recorded } = found.detail;
+    const { sums, recorded, partial } = found.detail;
     const usd = (parts: number): string => formatUsd(BigInt(Math.round(parts)));
     const advice = wordsFor(found);
     return {
       ...advice,
-      cause: recorded
-        ? advice.cause
-        : `${advice.cause} The source records no cache use, so the provider may already be caching them.`,
+      cause:
+        advice.cause +
+        (recorded ? "" : " The source records no cache use, so the provider may already be caching them.") +
+        (partial
+          ? " Part of each prompt was not exported, and the saving holds only if that part is fixed or comes later."
+          : ""),
       tests: [
         `Make two consecutive calls of \`${found.subject}\`, and assert that the second reads most of its prompt from the cache.`,
       ],

@@ -16,6 +16,8 @@ export interface CacheDetail extends Detail {
   model: string;
   /** The source records cache use, so the miss is known rather than supposed. */
   recorded: boolean;
+  /** Part of the prompt was not exported and may differ between runs, so the miss is supposed. */
+  partial: boolean;
   /** In the issue's largest miss. */
   tokens: number;
   pauseMilliseconds: number;
@@ -28,11 +30,20 @@ interface Miss {
   cause: CacheCause;
   place: string | null;
   spoiled: number | null;
+  partial: boolean;
   tokens: number;
   paid: number;
   cached: number;
   premium: number;
   saving: Money;
+}
+
+/** What earlier calls would have paid to write, had the fault been mended. */
+interface Written {
+  /** The longest prefix that each group could already have cached. */
+  byGroup: Map<string, number>;
+  /** The prefix of each conversation that is already in the long-lived cache, where every read renews it. */
+  longLived: Map<string, number>;
 }
 
 type Settings = AnalyzerSettings["cache_misses"];
@@ -45,25 +56,23 @@ const ESTIMATE_ERROR = 0.3;
 export function judgeCacheRows(rows: CacheRow[], settings: Settings): Finding<CacheDetail>[] {
   rows.sort((a, b) => a.start - b.start || (a.span_id < b.span_id ? -1 : 1));
   const issues = new Map<string, Miss[]>();
-  const reached = new Map<string, number>();
+  const earlier: Written = { byGroup: new Map(), longLived: new Map() };
   for (const row of rows) {
     const group = `${row.agent}\n${row.name}\n${row.model}`;
-    const miss = findMiss(row, settings, reached, group);
+    const miss = findMiss(row, settings, earlier, group);
     if (miss) getOrAdd(issues, `${group}\n${causeKey(miss)}`, () => []).push(miss);
   }
   return [...issues.values()].map(describeMisses);
 }
 
 /** History is edited at a different place in each run, for one reason. */
-function causeKey({ cause, place }: Miss): string {
+function causeKey({ cause, place, partial }: Miss): string {
+  if (partial) return `${cause} partial`;
   return cause === "volatile_line" ? `${cause} ${place}` : cause;
 }
 
-/**
- * saving = missed tokens × (rate paid − cache read rate) − tokens cached for the first time × write premium.
- * `reached` holds the longest prefix that each group could already have cached.
- */
-function findMiss(row: CacheRow, settings: Settings, reached: Map<string, number>, group: string): Miss | null {
+/** saving = missed tokens × (rate paid − cache read rate) − tokens cached for the first time × write premium. */
+function findMiss(row: CacheRow, settings: Settings, earlier: Written, group: string): Miss | null {
   const lifetime = settings.lifetime_seconds * 1e6;
   const read = row.read_tokens ?? 0;
   let cause: CacheCause = read > 0 ? "history_not_cached" : "caching_off";
@@ -79,10 +88,15 @@ function findMiss(row: CacheRow, settings: Settings, reached: Map<string, number
   } else if (hasExpired && (row.continued_tokens ?? 0) > cacheable) {
     [cause, cacheable, slack] = ["expiry", row.continued_tokens as number, SLACK_TOKENS];
   }
-  cacheable = Math.min(cacheable, row.prompt_tokens);
+  // Where the cache is in use, a miss more likely means that the hidden part differed.
+  const partial = cacheable === 0 && row.visible_warm > 0 && !row.ever_reads && row.write_tokens === 0;
+  cacheable = Math.min(partial ? row.visible_warm : cacheable, row.prompt_tokens);
   const isSpoiled = cause === departure?.cause;
-  const alreadyWritten = isSpoiled ? Math.max(row.hot, reached.get(group) ?? cacheable) : row.hot;
-  reached.set(group, cacheable);
+  const hot = partial ? row.visible_hot : row.hot;
+  const alreadyWritten = isSpoiled ? Math.max(hot, earlier.byGroup.get(group) ?? cacheable) : hot;
+  earlier.byGroup.set(group, cacheable);
+  const conversation = `${row.trace_id}\n${group}`;
+  if (row.continued_tokens === null || pause > LONG_LIFETIME_MICROS) earlier.longLived.delete(conversation);
   const tokens = cacheable - read;
   if (row.read_rate === null || tokens <= slack || cacheable < minimumTokens(row.model, settings.min_tokens))
     return null;
@@ -90,16 +104,20 @@ function findMiss(row: CacheRow, settings: Settings, reached: Map<string, number
   const written = Math.min(tokens, row.write_tokens);
   const paid = written * row.write_rate + (tokens - written) * row.input_rate;
   const cached = tokens * row.read_rate;
+  // A prompt that is shorter than what was written is a new history.
+  const longLived = earlier.longLived.get(conversation) ?? 0;
   const premium =
     cause === "expiry"
-      ? tokens * Math.max(0, row.long_write_rate - row.write_rate)
+      ? (cacheable - Math.max(read, longLived > cacheable ? 0 : longLived)) *
+        Math.max(0, row.long_write_rate - row.write_rate)
       : Math.max(0, Math.min(tokens - written, cacheable - alreadyWritten)) *
         Math.max(0, row.write_rate - row.input_rate);
   const saving = BigInt(Math.round(paid - cached - premium));
   const cost = BigInt(row.cost);
   if (saving <= 0n || cost === 0n) return null;
+  if (cause === "expiry") earlier.longLived.set(conversation, cacheable);
   const [place, spoiled] = isSpoiled ? [departure.place, departure.spoiledTokens] : [null, null];
-  return { row, cause, place, spoiled, tokens, paid, cached, premium, saving: saving < cost ? saving : cost };
+  return { row, cause, place, spoiled, partial, tokens, paid, cached, premium, saving: saving < cost ? saving : cost };
 }
 
 function departureOf(row: CacheRow, lifetime: number): Departure | null {
@@ -107,7 +125,9 @@ function departureOf(row: CacheRow, lifetime: number): Departure | null {
   if (row.departure && (row.pause_micros ?? 0) <= lifetime) departure = JSON.parse(row.departure) as Departure;
   else if (row.outline && row.earlier_outline)
     departure = findDeparture(JSON.parse(row.earlier_outline), JSON.parse(row.outline), false);
-  return departure?.inHead && !row.churns ? null : departure;
+  if (!departure?.inHead) return departure;
+  // A few tools have few orders, so an order may recur and still be the fault.
+  return row.churns && (!row.recurs || departure.cause === "reordered_tools") ? departure : null;
 }
 
 const TITLES: Record<CacheCause, string> = {
@@ -121,9 +141,10 @@ const TITLES: Record<CacheCause, string> = {
 
 function describeMisses(misses: Miss[]): Finding<CacheDetail> {
   const largest = misses.reduce((best, miss) => (miss.tokens > best.tokens ? miss : best));
-  const { row, cause, place } = largest;
+  const { row, cause, place, partial } = largest;
   const total = (pick: (miss: Miss) => number): number => Math.round(misses.reduce((sum, miss) => sum + pick(miss), 0));
   const recorded = row.records_cache;
+  const isKnown = recorded && !partial;
   return {
     traceId: row.trace_id,
     spanIds: misses.map((miss) => miss.row.span_id),
@@ -131,21 +152,22 @@ function describeMisses(misses: Miss[]): Finding<CacheDetail> {
     subject: row.name,
     cause: `${row.model} ${causeKey(largest)}${recorded ? "" : " unrecorded"}`,
     title: `In ${plural(misses.length, "call")} of ${row.name}, ${recorded ? TITLES[cause] : "a repeated prefix shows no cache use"}`,
-    severity: recorded ? "medium" : "low",
-    confidence: !recorded ? "low" : cause === "caching_off" || cause === "reordered_tools" ? "high" : "medium",
+    severity: isKnown ? "medium" : "low",
+    confidence: !isKnown ? "low" : cause === "caching_off" || cause === "reordered_tools" ? "high" : "medium",
     basis: "modelled",
     firstSeen: (misses[0] as Miss).row.start,
     lastSeen: (misses.at(-1) as Miss).row.start,
     totalCost: sumMoney(misses.map((miss) => BigInt(miss.row.cost))),
-    claims: recorded
+    claims: isKnown
       ? misses.map((miss) => ({ spanId: miss.row.span_id, amount: miss.saving, spanCost: BigInt(miss.row.cost) }))
       : [],
-    potential: recorded ? undefined : sumMoney(misses.map(({ saving }) => saving)),
+    potential: isKnown ? undefined : sumMoney(misses.map(({ saving }) => saving)),
     detail: {
       cause,
       place,
       model: row.model,
       recorded,
+      partial,
       tokens: largest.spoiled ?? largest.tokens,
       pauseMilliseconds: cause === "expiry" ? (row.pause_micros ?? 0) / 1000 : 0,
       sums: {
