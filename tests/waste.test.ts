@@ -207,6 +207,14 @@ cases("truncated_output", [
   ["JSON Lines cut in the last line", answered('{"a": 1}\n{"a": "}'), [2]],
   ["JSON cut inside a code fence", answered('Here:\n```json\n{"a": [1, 2'), [2]],
   ["a reply as long as the request's limit", limited(256), [2]],
+  [
+    "a reply as long as the limit among the model parameters",
+    (r) =>
+      [256, 2000].map((max_tokens) =>
+        r.model({ input: ask, modelParameters: { max_tokens }, usage: { input: 9, output: 256 }, cost: 2 }),
+      ),
+    [2],
+  ],
   ["not a reply below the limit", limited(255), []],
   ["not JSON followed by prose", answered('{"a": "\\"}"}\nThat is the config.'), []],
   ["not JSON Lines", answered('{"a": 1}\n{"a": 2}'), []],

@@ -95,6 +95,7 @@ export interface CallDetails {
   toolCalls?: unknown[];
   finishReason?: string;
   temperature?: number;
+  maxTokens?: number;
   /**
    * For logs that write each message once: the span id of the model call whose prompt this one extends. The input
    * is then only the messages added since, starting with that call's reply.

@@ -1,5 +1,6 @@
 import type { InputFacts, OutputFacts, Request } from "../../model/facts.js";
 import { isObject, type JsonObject, tryParseJson } from "../../model/json.js";
+import { outputLimit } from "../../model/request.js";
 import type { Span } from "../../model/span.js";
 import type { CallReader } from "./call-facts.js";
 import type { Hasher } from "./hasher.js";
@@ -17,7 +18,6 @@ const TOKEN_LIMIT = /^(length|max[_-]?(output[_-]?)?tokens|model_context_window_
 const OPENS_AS_JSON = /^\s*(\{\s*"|\[\s*[{"])/;
 const FENCE = "```";
 const JSON_FENCE = /^```(?:jsonl?)?[ \t]*\r?\n/i;
-const LIMIT_KEYS = ["max_tokens", "max_completion_tokens", "max_output_tokens", "maxTokens", "maxOutputTokens"];
 /** An answer is given in its first sentences. */
 const ANSWER_CHARS = 400;
 const MAX_ANSWER_STEMS = 24;
@@ -105,12 +105,11 @@ export class ModelCallReader {
 }
 
 /** Without a finish reason, a reply exactly as long as the request allowed was stopped there. */
-function usedWholeLimit({ usage }: Span, body: JsonObject | null): boolean {
-  if (!usage || !body) return false;
-  const config = isObject(body.config) ? body.config : body;
+function usedWholeLimit({ usage, call }: Span, body: JsonObject | null): boolean {
+  if (!usage) return false;
   const tokens = usage.output + usage.reasoning;
   // A limit of one token asks for a label, and always fills.
-  return tokens > 1 && LIMIT_KEYS.some((key) => config[key] === tokens);
+  return tokens > 1 && tokens === (call.maxTokens ?? outputLimit(body?.config) ?? outputLimit(body));
 }
 
 /** Whole values may be followed by more of them, as in JSON Lines, or by prose. */

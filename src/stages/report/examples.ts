@@ -51,8 +51,14 @@ async function readWindows(db: Database, issues: readonly Issue[]): Promise<Map<
       SELECT issue_id, trace_id, list(place) AS places, list(parent_id) AS parents
       FROM (SELECT issue_id, trace_id, unnest(anchor_ids) AS span_id FROM wanted) JOIN spans USING (trace_id, span_id)
       GROUP BY ALL),
+    candidates AS (
+      SELECT issue_id, trace_id, unnest(generate_series(anchor - ${MAX_SPANS}, anchor + ${MAX_SPANS})) AS place
+      FROM (SELECT issue_id, trace_id, unnest(places) AS anchor FROM anchors)
+      UNION SELECT issue_id, trace_id, 1 FROM anchors
+      UNION SELECT issue_id, trace_id, place
+      FROM (SELECT issue_id, trace_id, unnest(parents) AS span_id FROM anchors) JOIN spans USING (trace_id, span_id)),
     shown AS (
-      SELECT issue_id, spans.* FROM anchors JOIN spans USING (trace_id)
+      SELECT issue_id, spans.* FROM candidates JOIN spans USING (trace_id, place) JOIN anchors USING (issue_id, trace_id)
       QUALIFY row_number() OVER (PARTITION BY issue_id ORDER BY place = 1 OR list_contains(parents, span_id) DESC,
         list_min([abs(place - anchor) FOR anchor IN places]), place) <= ${MAX_SPANS})
     SELECT issue_id, span_id, parent_id, s.name, kind, failed, s.cost_usd, coalesce(amount_usd, 0) AS claimed_cost_usd,

@@ -1,4 +1,5 @@
 import { isObject, type JsonObject, parseIfText } from "../../../model/json.js";
+import { outputLimit } from "../../../model/request.js";
 import type { CallDetails, SpanKind } from "../../../model/span.js";
 import { optionalList, optionalMap, readNumber, readText } from "../values.js";
 
@@ -33,6 +34,7 @@ export function readCallDetails(row: JsonObject, kind: SpanKind, metadata: JsonO
       undefined,
     toolCalls: readCallColumns(row) ?? optionalList(attribute(metadata, "ai.response.toolCalls")) ?? undefined,
     finishReason: readText(parameters?.finishReason ?? metadata?.finish_reason ?? finishReasons?.[0]) ?? undefined,
+    maxTokens: outputLimit(parameters),
     temperature: readNumber(parameters?.temperature) ?? undefined,
   };
 }

@@ -1,5 +1,6 @@
 import { InputFault } from "../../../model/errors.js";
 import { isObject, type JsonObject } from "../../../model/json.js";
+import { outputLimit } from "../../../model/request.js";
 import type { Span, SpanKind } from "../../../model/span.js";
 import { toText } from "../../protect/payload.js";
 import type { Decoder } from "../decoder.js";
@@ -138,6 +139,7 @@ function readRun(run: JsonObject): Span {
     call: {
       callId: readText(extra.tool_call_id ?? result.tool_call_id) ?? undefined,
       toolDefinitions: optionalList(parameters.tools) ?? undefined,
+      maxTokens: outputLimit(parameters),
       temperature: readNumber(parameters.temperature ?? metadata.ls_temperature) ?? undefined,
     },
   });

@@ -1,4 +1,5 @@
 import { isObject, type JsonObject, parseIfText } from "../../../model/json.js";
+import { outputLimit } from "../../../model/request.js";
 import type { CallDetails, SpanKind } from "../../../model/span.js";
 import { toText } from "../../protect/payload.js";
 import { optionalList, optionalMap, readNumber, readText } from "../values.js";
@@ -77,6 +78,7 @@ function modelContent(span: WireSpan): Content {
     eventMessages(span);
   const choice = eventValue(span, "gen_ai.choice", "message");
   const finish = first(attributes, FINISH_REASON) ?? eventValue(span, "gen_ai.choice", "finish_reason");
+  const parameters = optionalMap(attributes.get("llm.invocation_parameters"));
   return {
     input:
       withInstructions(messages, attributes.get("gen_ai.system_instructions")) ??
@@ -97,10 +99,8 @@ function modelContent(span: WireSpan): Content {
       toolDefinitions: toolDefinitions(attributes),
       toolCalls: optionalList(attributes.get("ai.response.toolCalls")) ?? undefined,
       finishReason: readText(optionalList(finish)?.[0] ?? finish) ?? undefined,
-      temperature:
-        readNumber(
-          first(attributes, TEMPERATURE) ?? optionalMap(attributes.get("llm.invocation_parameters"))?.temperature,
-        ) ?? undefined,
+      maxTokens: readNumber(attributes.get("gen_ai.request.max_tokens")) ?? outputLimit(parameters),
+      temperature: readNumber(first(attributes, TEMPERATURE) ?? parameters?.temperature) ?? undefined,
     },
   };
 }
