@@ -1,14 +1,19 @@
 import type { DuckDBAppender, DuckDBDataChunk } from "@duckdb/node-api";
 import type { Vector as NativeVector } from "@duckdb/node-bindings";
+import { MEGABYTE } from "../../model/limits.js";
 import { type Batch, INLINE_BYTES, STRING_SLOT_BYTES } from "./batch.js";
 import { api, bindings } from "./duckdb.js";
 
 type Address = [low: number, high: number];
 
+/** An appender holds 200,000 rows by itself, however wide they are, and outside DuckDB's memory limit. */
+const MAX_HELD_BYTES = 12 * MEGABYTE;
+
 /** Appends column batches to one table. */
 export class BatchAppender {
   // One chunk is reused, because a chunk's native memory is only freed when it is garbage-collected.
   private readonly chunk: DuckDBDataChunk;
+  private heldBytes = 0;
 
   constructor(private readonly appender: DuckDBAppender) {
     const types = Array.from({ length: appender.columnCount }, (_, column) => appender.columnType(column));
@@ -32,6 +37,10 @@ export class BatchAppender {
     });
     this.appender.appendDataChunk(this.chunk);
     bindings.data_chunk_reset(chunk);
+    this.heldBytes += buffer.byteLength;
+    if (this.heldBytes < MAX_HELD_BYTES) return;
+    this.appender.flushSync();
+    this.heldBytes = 0;
   }
 
   close(): void {
