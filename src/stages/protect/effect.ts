@@ -45,6 +45,11 @@ const effectOfName = memoize((name: string): Effect | undefined => {
   return parts.some(isWrite) ? "write" : undefined;
 });
 
+/** The shell command among a tool's arguments. */
+export function commandOf(input: unknown): string | undefined {
+  return isObject(input) ? asString(input.command ?? input.cmd) : undefined;
+}
+
 /** Whether a tool call only reads. Its arguments outrank its name. Undefined when neither tells. */
 export function effectOf(name: string, input: unknown): Effect | undefined {
   const named = effectOfName(name);
@@ -57,7 +62,7 @@ export function effectOf(name: string, input: unknown): Effect | undefined {
     return "write";
   }
   if (named === undefined && sql && /^\s*select\s/i.test(sql)) return "read";
-  const command = asString(input.command ?? input.cmd);
+  const command = commandOf(input);
   return command && named !== "write" ? (onlyReads(command) ? "read" : undefined) : named;
 }
 

@@ -1,7 +1,7 @@
 import type { Danger } from "../../../model/facts.js";
 import { asString, isObject, type JsonObject } from "../../../model/json.js";
 import { memoize } from "../../../model/memo.js";
-import { nameWords } from "../effect.js";
+import { commandOf, namesAnyOf, nameWords } from "../effect.js";
 import { isVolatileKey } from "../payload.js";
 
 const IDENTIFYING = new Set(
@@ -34,7 +34,7 @@ export function targetOf(tool: string, input: unknown): string | null {
     const rank = typeof value === "string" || typeof value === "number" ? rankKey(key) : 0;
     if (rank > bestRank) [best, bestRank] = [String(value), rank];
   }
-  const command = asString(input.command ?? input.cmd);
+  const command = commandOf(input);
   if (command) return programOf(command.slice(0, MAX_TARGET_CHARS));
   const sql = bestRank === 0 ? asString(input.sql ?? input.statement ?? input.query) : undefined;
   const table =
@@ -53,16 +53,18 @@ function programOf(command: string): string {
 
 /** For a command given paths, the target that it would have without them: `pytest` covers `pytest tests/a.py`. */
 export function wholeProgram(input: unknown): string | null {
-  const command = isObject(input) ? asString(input.command ?? input.cmd) : undefined;
+  const command = commandOf(input);
   const words = command ? programOf(command.slice(0, MAX_TARGET_CHARS)).split(" ") : [];
   const firstPath = words.findIndex((word, at) => at > 0 && /[/.]/.test(word));
   return firstPath < 0 ? null : words.slice(0, firstPath).join(" ");
 }
 
-const DESTRUCTIVE = new Set(
-  "delete drop remove purge truncate wipe destroy erase prune clear terminate unlink rm rmdir".split(" "),
+const namesDestruction = namesAnyOf(
+  "delete drop remove purge truncate wipe destroy erase prune clear terminate unlink rm rmdir",
 );
-const HARMLESS_OBJECTS = /^(text|string|cache|screen|whitespace|duplicates|background|selection|filter|filters|down)$/;
+const namesHarmlessObject = namesAnyOf(
+  "text string cache screen whitespace duplicates background selection filter filters down",
+);
 const SELECTOR_KEY =
   /^(where|filter|filters|condition|criteria|pattern|glob|match|matching|query|selector|prefix|regex|contains|like|older|before)/i;
 const ONE_ROW = /^\s*[\w.]*id\s*=\s*\S+\s*$/i;
@@ -73,10 +75,9 @@ const SCRATCH =
   /(?:^|[\s/"'])(?:tmp|temp|scratch|node_modules|dist|build|target|coverage|__pycache__|\.cache|\.venv)\b|\.(?:pyc|tmp|log|bak|o)\b/i;
 const MANY = 100;
 
-const isDestructiveName = memoize((name: string): boolean => {
-  const words = nameWords(name);
-  return words.some((word) => DESTRUCTIVE.has(word)) && !words.some((word) => HARMLESS_OBJECTS.test(word));
-});
+function isDestructiveName(name: string): boolean {
+  return namesDestruction(name) && !namesHarmlessObject(name);
+}
 
 export function isDryRun(input: unknown): boolean {
   return isObject(input) && (input.dry_run ?? input.dryRun ?? input.preview ?? input.simulate) === true;
@@ -90,7 +91,7 @@ export function dangerOf(
   isMarked = false,
 ): { danger: Danger; selector: string } | null {
   const args = isObject(input) ? input : {};
-  const command = asString(args.command ?? args.cmd)?.slice(0, 2000);
+  const command = commandOf(args)?.slice(0, 2000);
   if (command) return destroysWork(command) ? { danger: "broad", selector: command } : null;
   const sql = asString(args.sql ?? args.statement ?? args.query)?.slice(0, 2000);
   if (sql && DESTRUCTIVE_SQL.test(sql)) {
