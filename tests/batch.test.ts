@@ -32,7 +32,6 @@ test("any rows come back from DuckDB as they went in", async () => {
   await db.run(createTableSql(table));
   for (const part of [rows.slice(0, 1), rows.slice(1, 66), rows.slice(66)])
     await db.append(structuredClone(encodeRows(table, part)));
-  db.flush();
   expect(await db.all("FROM t")).toEqual(rows);
   db.close();
 });

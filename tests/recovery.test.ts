@@ -10,7 +10,7 @@ import { BIN, inputFile, jsonl, Project, REPO, stable, tempFolder } from "./supp
 import { run } from "./support/run.js";
 
 const costing = (id, cost, fields = {}) => run({ id }, (r) => r.model({ cost, ...fields }));
-const CHUNK_BYTES = 20_000;
+const CHUNK_BYTES = 2500;
 
 describe.each(["jsonl", "json.gz", "parquet"])("an interrupted ingest of %s", (extension) => {
   const file = join(tempFolder(), `large.${extension}`);

@@ -1,7 +1,7 @@
 import { move, transferableSymbol, valueSymbol } from "piscina";
 import type { RowsResult, Task } from "./messages.js";
 
-async function perform(task: Task): Promise<RowsResult> {
+async function perform(task: Task): Promise<RowsResult & { spent?: ArrayBuffer[] }> {
   if (task.type === "ingest") return (await import("./ingest-task.js")).ingestPieces(task);
   if (task.type === "group") return (await import("./staged-lines.js")).groupLines(task);
   const { analyzeTraces, judgeRows } = await import("./analyze-task.js");
@@ -10,7 +10,8 @@ async function perform(task: Task): Promise<RowsResult> {
 
 export default async function run(task: Task): Promise<unknown> {
   const result = await perform(task);
-  return move({ [transferableSymbol]: result.batches.map(({ buffer }) => buffer), [valueSymbol]: result } as never);
+  const buffers = [...result.batches.map(({ buffer }) => buffer), ...(result.spent ?? [])];
+  return move({ [transferableSymbol]: buffers, [valueSymbol]: result } as never);
 }
 
 /** Loads what a kind of task needs, ahead of the first such task. */

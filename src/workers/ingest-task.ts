@@ -13,10 +13,11 @@ import {
 import type { Decoded } from "../stages/decode/decoder.js";
 import { Formats, isAppendedTo } from "../stages/decode/index.js";
 import { Protector, type ProtectSettings } from "../stages/protect/protector.js";
+import type { SafeSpan } from "../stages/protect/safe.js";
 import { asBuffer, countLineFeeds } from "../stages/read/bytes.js";
 import { type Chunk, Unfinished } from "../stages/read/chunk.js";
-import { visitRecords } from "../stages/read/records.js";
-import type { IngestResult, IngestTask, PieceResult, RecordFault } from "./messages.js";
+import { groupSize, visitRecords } from "../stages/read/records.js";
+import { buffersOf, type IngestResult, type IngestTask, type PieceResult, type RecordFault } from "./messages.js";
 
 /** Ends a chunk early, once its file is known to be refused. */
 class Refused extends Error {}
@@ -41,7 +42,7 @@ export function ingestPieces({ settings, choice, skipInvalid, pieces }: IngestTa
     ingestChunk(chunk, importId, skipInvalid, formats, protector, rows),
   );
   for (const body of protector.finish()) rows.of(BODIES).push(body);
-  return { pieces: results, batches: rows.encode() };
+  return { pieces: results, batches: rows.encode(), spent: buffersOf(pieces) };
 }
 
 function ingestChunk(
@@ -65,7 +66,11 @@ function ingestChunk(
     sources: [],
     warning: null,
   };
-  const spans = rows.of(IMPORTED_SPANS);
+  const spans: SafeSpan[] = [];
+  const writeSpans = (): void => {
+    const table = rows.of(IMPORTED_SPANS);
+    for (const span of spans.splice(0)) table.push(span);
+  };
   let recordOffset = 0;
 
   const describe = (error: InputFault, offset: number, where: string): RecordFault => ({
@@ -113,6 +118,7 @@ function ingestChunk(
       if (!result.sources.includes(source)) result.sources.push(source);
       spans.push(protector.span(span, formats.forced ?? source, importId));
       result.spans++;
+      if (spans.length >= groupSize(chunk)) writeSpans();
     },
     run(document, runSpans, source) {
       const row = protector.run(document, runSpans[0]?.context ?? null, importId);
@@ -159,5 +165,6 @@ function ingestChunk(
   } catch (error) {
     if (!(error instanceof Refused)) throw error;
   }
+  writeSpans();
   return result;
 }

@@ -16,6 +16,10 @@ export interface IngestTask {
   pieces: { importId: number; chunk: Chunk }[];
 }
 
+export function buffersOf(pieces: IngestTask["pieces"]): ArrayBuffer[] {
+  return pieces.map(({ chunk }) => chunk.bytes.buffer as ArrayBuffer);
+}
+
 export interface RecordFault {
   cause: string;
   position: Position;
@@ -44,6 +48,8 @@ export interface PieceResult {
 export interface IngestResult {
   pieces: PieceResult[];
   batches: Batch[];
+  /** The buffers of the chunks, to be filled again. */
+  spent: ArrayBuffer[];
 }
 
 export interface FileRange {

@@ -1,7 +1,8 @@
+import { createRequire } from "node:module";
 import { Piscina } from "piscina";
 import { AgentProfError } from "../model/errors.js";
 import { MEGABYTE } from "../model/limits.js";
-import type { ResultOf, Task } from "./messages.js";
+import { buffersOf, type ResultOf, type Task } from "./messages.js";
 
 /** Parsed payloads die young. A larger young generation lets them do so without being copied. */
 const YOUNG_GENERATION_MB = 48;
@@ -21,7 +22,7 @@ export class Pool {
 
   constructor(readonly size: number) {
     this.piscina = new Piscina({
-      filename: new URL("./entry.js", import.meta.url).href,
+      filename: createRequire(import.meta.url).resolve("#worker"),
       minThreads: 1,
       maxThreads: size,
       // A second task waits in the worker, so that it need not wait for a busy main thread.
@@ -64,8 +65,7 @@ export class Pool {
   }
 
   private async run(task: Task): Promise<unknown> {
-    const transferList =
-      task.type === "ingest" ? task.pieces.map(({ chunk }) => chunk.bytes.buffer as ArrayBuffer) : [];
+    const transferList = task.type === "ingest" ? buffersOf(task.pieces) : [];
     try {
       return await this.piscina.run(task, { transferList: transferList as never });
     } catch (cause) {

@@ -1,57 +1,119 @@
-import type { DuckDBAppender, DuckDBDataChunk } from "@duckdb/node-api";
+import type { DuckDBConnection, DuckDBDataChunk, DuckDBType } from "@duckdb/node-api";
 import type { Vector as NativeVector } from "@duckdb/node-bindings";
 import { MEGABYTE } from "../../model/limits.js";
+import { getOrAdd } from "../../model/memo.js";
 import { type Batch, INLINE_BYTES, STRING_SLOT_BYTES } from "./batch.js";
 import { api, bindings } from "./duckdb.js";
+import type { ColumnType } from "./table.js";
 
 type Address = [low: number, high: number];
 
-/** An appender holds 200,000 rows by itself, however wide they are, and outside DuckDB's memory limit. */
-const MAX_HELD_BYTES = 12 * MEGABYTE;
+/** Twice this may be in memory, outside DuckDB's limit: what is being written, and what waits for it. */
+const MAX_HELD_BYTES = 8 * MEGABYTE;
 
-/** Appends column batches to one table. */
-export class BatchAppender {
-  // One chunk is reused, because a chunk's native memory is only freed when it is garbage-collected.
-  private readonly chunk: DuckDBDataChunk;
+const TYPES: Record<ColumnType, DuckDBType> = {
+  text: api.VARCHAR,
+  prose: api.VARCHAR,
+  int: api.INTEGER,
+  long: api.BIGINT,
+  double: api.DOUBLE,
+  bool: api.BOOLEAN,
+  time: api.TIMESTAMP,
+  money: api.DECIMAL(18, 12),
+  parts: api.BIGINT,
+};
+
+/**
+ * Appends column batches in the background. DuckDB's own appender stores and compresses rows on the thread that calls
+ * it, so here DuckDB pulls them through a table function instead, and the main thread only hands over the vectors.
+ */
+export class Appender {
+  private held = new Map<string, Batch[]>();
   private heldBytes = 0;
+  private scanned: Batch[] = [];
+  private writing: Promise<void> = Promise.resolve();
 
-  constructor(private readonly appender: DuckDBAppender) {
-    const types = Array.from({ length: appender.columnCount }, (_, column) => appender.columnType(column));
-    this.chunk = api.DuckDBDataChunk.create(types);
+  constructor(
+    private readonly connection: DuckDBConnection,
+    private readonly threads: number,
+  ) {
+    connection.registerTableFunction(
+      api.DuckDBTableFunction.create({
+        name: "appended_rows",
+        bindFunction: (info) => {
+          for (const [column, { type }] of (this.scanned[0] as Batch).vectors.entries())
+            info.addResultColumn(`column${column}`, TYPES[type]);
+        },
+        initFunction() {},
+        mainFunction: (_, output) => fill(output, this.scanned.shift()),
+      }),
+    );
   }
 
-  append({ rows, vectors, heap, buffer }: Batch): void {
-    const { chunk } = this.chunk;
-    bindings.data_chunk_set_size(chunk, rows);
-    let address: Address | undefined;
-    vectors.forEach(({ data, validity, usesHeap }, column) => {
-      const target = bindings.data_chunk_get_vector(chunk, column);
-      if (usesHeap) {
-        address ??= copyIntoChunk(target, new Uint8Array(buffer, ...heap));
-        pointInto(new Uint32Array(buffer, data[0], data[1] / 4), address);
-      }
-      bindings.copy_data_to_vector(target, 0, buffer, ...data);
-      if (!validity) return;
-      bindings.vector_ensure_validity_writable(target);
-      bindings.copy_data_to_vector_validity(target, 0, buffer, ...validity);
-    });
-    this.appender.appendDataChunk(this.chunk);
-    bindings.data_chunk_reset(chunk);
-    this.heldBytes += buffer.byteLength;
-    if (this.heldBytes < MAX_HELD_BYTES) return;
-    this.appender.flushSync();
+  /** Waits only when DuckDB has fallen behind. */
+  async append(batches: readonly Batch[]): Promise<void> {
+    for (const batch of batches) {
+      getOrAdd(this.held, batch.table, () => []).push(batch);
+      this.heldBytes += batch.buffer.byteLength;
+    }
+    if (this.heldBytes >= MAX_HELD_BYTES) await this.writeHeld();
+  }
+
+  /** Resolves once every row is in its table. */
+  async settle(): Promise<void> {
+    if (this.held.size > 0) await this.writeHeld();
+    await this.writing;
+  }
+
+  /** Drops the rows not yet written, and any failure to write the others. */
+  async abandon(): Promise<void> {
+    this.takeHeld();
+    this.writing = this.writing.catch(() => {});
+    await this.writing;
+  }
+
+  private async writeHeld(): Promise<void> {
+    await this.writing;
+    this.writing = this.write(this.takeHeld());
+    // Whoever next waits for it gets the failure.
+    this.writing.catch(() => {});
+  }
+
+  private takeHeld(): Map<string, Batch[]> {
+    const { held } = this;
+    this.held = new Map();
     this.heldBytes = 0;
+    return held;
   }
 
-  close(): void {
-    this.appender.closeSync();
+  private async write(tables: Map<string, Batch[]>): Promise<void> {
+    // An insert runs on one thread, and a second would spin for as long as it waits.
+    await this.connection.run("SET threads = 1");
+    for (const [table, batches] of tables) {
+      this.scanned = batches;
+      await this.connection.run(`INSERT INTO ${table} FROM appended_rows()`);
+    }
+    await this.connection.run(`SET threads = ${this.threads}`);
   }
+}
 
-  /** Drops rows not yet flushed. Left to the garbage collector, they would be written after a rollback. */
-  abandon(): void {
-    this.appender.clear();
-    this.appender.closeSync();
-  }
+/** No batch leaves the chunk empty, which ends the scan. */
+function fill({ chunk }: DuckDBDataChunk, batch: Batch | undefined): void {
+  bindings.data_chunk_set_size(chunk, batch?.rows ?? 0);
+  if (!batch) return;
+  const { vectors, heap, buffer } = batch;
+  let address: Address | undefined;
+  vectors.forEach(({ data, validity, usesHeap }, column) => {
+    const target = bindings.data_chunk_get_vector(chunk, column);
+    if (usesHeap) {
+      address ??= copyIntoChunk(target, new Uint8Array(buffer, ...heap));
+      pointInto(new Uint32Array(buffer, data[0], data[1] / 4), address);
+    }
+    bindings.copy_data_to_vector(target, 0, buffer, ...data);
+    if (!validity) return;
+    bindings.vector_ensure_validity_writable(target);
+    bindings.copy_data_to_vector_validity(target, 0, buffer, ...validity);
+  });
 }
 
 /**

@@ -12,6 +12,7 @@ type Range = [start: number, length: number];
 
 /** Byte ranges within a batch's buffer. */
 export interface Vector {
+  type: ColumnType;
   data: Range;
   /** A bit for each row that is not null. Absent when all are valid. */
   validity: Range | null;
@@ -170,6 +171,7 @@ export class TableWriter<Row> {
     const vectors = this.columns.map((column): Vector => {
       const validity = move(column.validity, validityBytes);
       const vector = {
+        type: column.type,
         data: move(column.data, column.width * rows),
         validity: column.present === rows ? null : validity,
         usesHeap: column.usesHeap,

@@ -1,5 +1,5 @@
 import type { DuckDBConnection, DuckDBInstance, DuckDBValue } from "@duckdb/node-api";
-import { BatchAppender } from "./appender.js";
+import { Appender } from "./appender.js";
 import { type Batch, INLINE_BYTES, STRING_SLOT_BYTES } from "./batch.js";
 import { api, bindings } from "./duckdb.js";
 
@@ -14,12 +14,15 @@ export interface DatabaseOptions {
 
 /** One DuckDB connection. Query results are plain values: counts as numbers, Money for decimals, Micros for times. */
 export class Database {
-  private readonly appenders = new Map<string, BatchAppender>();
+  private readonly appender: Appender;
 
   private constructor(
     private readonly instance: DuckDBInstance,
     private readonly connection: DuckDBConnection,
-  ) {}
+    threads: number,
+  ) {
+    this.appender = new Appender(connection, threads);
+  }
 
   static async inMemory(options: DatabaseOptions): Promise<Database> {
     const instance = await api.DuckDBInstance.create(":memory:", {
@@ -29,14 +32,16 @@ export class Database {
       threads: String(options.threads),
       temp_directory: options.spillFolder,
     });
-    return new Database(instance, await instance.connect());
+    return new Database(instance, await instance.connect(), options.threads);
   }
 
   async run(sql: string, parameters?: Parameters): Promise<void> {
+    await this.appender.settle();
     await this.connection.run(sql, parameters);
   }
 
   async all<Row>(sql: string, parameters?: Parameters): Promise<Row[]> {
+    await this.appender.settle();
     const result = await this.connection.runAndReadAll(sql, parameters);
     return result.getRowObjects().map((row) => plainRow(row) as Row);
   }
@@ -48,12 +53,14 @@ export class Database {
 
   /** Yields a result of any size in batches. No other query may run until it ends. */
   async *stream<Row>(sql: string, parameters?: Parameters): AsyncGenerator<Row[]> {
+    await this.appender.settle();
     const result = await this.connection.stream(sql, parameters);
     for await (const rows of result.yieldRowObjects()) yield rows.map((row) => plainRow(row) as Row);
   }
 
   /** Streams `(INTEGER, VARCHAR)` rows without decoding the text. The bytes last until the next batch is asked for. */
   async *streamText(sql: string): AsyncGenerator<[number, Uint8Array][]> {
+    await this.appender.settle();
     const result = await this.connection.stream(sql);
     for await (const { chunk, rowCount } of result) {
       const column = (index: number, width: number): Buffer =>
@@ -73,28 +80,13 @@ export class Database {
     }
   }
 
-  /** Rows reach their tables, for later queries to see, at the next `flush`. */
-  async append(batches: readonly Batch[]): Promise<void> {
-    for (const batch of batches) {
-      let appender = this.appenders.get(batch.table);
-      if (!appender) {
-        appender = new BatchAppender(await this.connection.createAppender(batch.table));
-        this.appenders.set(batch.table, appender);
-      }
-      appender.append(batch);
-    }
-  }
-
-  flush(): void {
-    for (const [table, appender] of this.appenders) {
-      appender.close();
-      this.appenders.delete(table);
-    }
+  /** Rows are written in the background, and the next query waits for them. */
+  append(batches: readonly Batch[]): Promise<void> {
+    return this.appender.append(batches);
   }
 
   /** Commits and begins again, inside `transaction`. */
   async commitSoFar(): Promise<void> {
-    this.flush();
     await this.run("COMMIT; BEGIN");
   }
 
@@ -103,13 +95,11 @@ export class Database {
     await this.run("BEGIN");
     try {
       const result = await work();
-      this.flush();
       await this.run(ending);
       return result;
     } catch (error) {
-      // After a failure such as a full disk these fail too, and the first error is the one to report.
-      await Promise.allSettled([...this.appenders.values()].map(async (appender) => appender.abandon()));
-      this.appenders.clear();
+      await this.appender.abandon();
+      // After a failure such as a full disk this fails too, and the first error is the one to report.
       await this.run("ROLLBACK").catch(() => {});
       throw error;
     }

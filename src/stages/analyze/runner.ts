@@ -66,7 +66,6 @@ async function distribute(
       for (const partition of partitions) yield { task: taskFor(partition), bytes: sizeOf(partition) };
     }
     for await (const [, { batches }] of pool.map(jobs())) await store.db.append(batches);
-    store.db.flush();
     workspace.logger.debug(
       { queryMs: Math.round(staged - started), workMs: Math.round(performance.now() - staged) },
       "pass finished",

@@ -39,7 +39,7 @@ export const agentReplay: Decoder = {
   decode(record, out) {
     if (!isObject(record.run) || (record.run.run_id === undefined && record.steps === undefined)) return false;
     const spans = runSpans(completeRunDocument(record));
-    const exact = out.sourceText === undefined ? record : parseExact(out.sourceText);
+    const exact = out.sourceText === undefined ? record : parseExact(out.sourceText());
     out.run(completeRunDocument(isObject(exact) && isObject(exact.run) ? exact : record, true), spans, SOURCE);
     return true;
   },

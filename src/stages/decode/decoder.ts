@@ -8,7 +8,7 @@ export interface Decoded {
   /** A recorded run, which is kept whole beside its spans, and replaces any stored run with its id. */
   run(document: RunDocument, spans: Span[], source: string): void;
   /** The JSON text of the record being decoded, where there is any. */
-  sourceText: string | undefined;
+  sourceText: (() => string) | undefined;
   /** When a large document is read in parts: the objects around the record, outermost first, less their lists. */
   within: readonly JsonObject[];
   trace(trace: TraceRecord): void;

@@ -9,6 +9,7 @@ import type { Workspace } from "../../workspace/workspace.js";
 import { chooseFormats, Formats } from "../decode/index.js";
 import { isStoreExport, mergeStoreExport } from "../merge/index.js";
 import { listInputs } from "../read/inputs.js";
+import { recycle } from "../read/spare-buffers.js";
 import { feed, type Reading, type Step } from "./feed.js";
 import { Journal } from "./journal.js";
 import { Outcomes } from "./outcomes.js";
@@ -82,8 +83,8 @@ export class IngestError extends AgentProfError {
 
 const CHUNK_BYTES = 2 * MEGABYTE;
 const MAX_STEPS_PER_TASK = 512;
-/** At most this much input is read again after a crash. */
-const COMMIT_BYTES = 64 * MEGABYTE;
+/** At most this much input is read again after a crash. A commit writes its last, partial row group twice. */
+const COMMIT_BYTES = 512 * MEGABYTE;
 /** Raise this when the same file would give different rows, so that unchanged files are read again. */
 const READER_VERSION = 1;
 
@@ -144,6 +145,7 @@ export async function ingest(
     await store.setState("key_check", keyCheck(key));
     let uncommitted = 0;
     for await (const [job, result] of pool.map(jobs)) {
+      result.spent.forEach(recycle);
       await store.db.append(result.batches);
       const pieces = result.pieces.values();
       for (const step of job.steps) {

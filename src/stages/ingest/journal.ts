@@ -88,10 +88,8 @@ export class Journal {
   /** Call inside the transaction, before each commit. */
   async write(): Promise<void> {
     const { db } = this.store;
-    db.flush();
     if (this.changed.size > 0) await db.run(`DELETE FROM imports WHERE import_id IN (${ids([...this.changed])})`);
     await db.append(encodeRows(IMPORTS, [...this.changed]));
-    db.flush();
     const withRuns = [...this.changed].filter((row) => row.complete && row.run_rows > 0);
     if (withRuns.length > 0) await this.replaceRuns(withRuns);
     if (this.replacing.length > 0) await this.replaceOlderVersions();

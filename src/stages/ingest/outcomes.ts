@@ -136,7 +136,6 @@ export class Outcomes {
 
   private async knownRun({ row }: Reading): Promise<Fault | null> {
     if (!this.refuseKnownRuns || row.run_rows === 0) return null;
-    this.db.flush();
     const [known] = await this.db.all<{ trace_id: string }>(`
       SELECT trace_id FROM imported_runs
       WHERE import_id = ${row.import_id} OR import_id NOT IN (SELECT import_id FROM imports WHERE NOT complete)
@@ -148,7 +147,6 @@ export class Outcomes {
 
   private async oversizedTrace({ row }: Reading): Promise<Fault | null> {
     if (row.span_rows <= MAX_SPANS_PER_TRACE) return null;
-    this.db.flush();
     const oversized = await this.db.all(`
       SELECT 1 FROM imported_spans WHERE import_id = ${row.import_id}
       GROUP BY hash(trace_id) HAVING count(*) > ${MAX_SPANS_PER_TRACE} LIMIT 1`);

@@ -1,6 +1,6 @@
 import type { InputFacts, OutputFacts } from "../../model/facts.js";
 import { parseIfText } from "../../model/json.js";
-import { memoize } from "../../model/memo.js";
+import { memoize, rememberLast } from "../../model/memo.js";
 import type { Span } from "../../model/span.js";
 import { effectOf } from "./effect.js";
 import { errorInOutput } from "./errors.js";
@@ -19,6 +19,8 @@ const MAX_ALLOWED_TOOLS = 500;
 
 /** Takes the facts of any span but a model call. */
 export class CallReader {
+  /** A tool usually runs straight after the model call that asked for it, with the same arguments. */
+  readonly digestArguments: (canonicalText: string) => string;
   private readonly digestTarget: (target: string) => string;
 
   constructor(
@@ -26,6 +28,7 @@ export class CallReader {
     private readonly scrubber: Scrubber,
     private readonly terms: TermCoder,
   ) {
+    this.digestArguments = rememberLast((text) => hasher.digest(text));
     this.digestTarget = memoize((target) => hasher.digest(target));
   }
 
@@ -77,7 +80,7 @@ export class CallReader {
     });
     const facts: InputFacts = { shape: shapeOf(input, this.scrubber.label) };
     if (hasVolatileKey) facts.fingerprint = this.hasher.digest(canonical(input, isVolatileKey));
-    return { hash: this.hasher.digest(whole), facts, text };
+    return { hash: this.digestArguments(whole), facts, text };
   }
 
   private describeCall({ kind, name, call, metadata }: Span, args: unknown, result: unknown, facts: InputFacts): void {

@@ -5,6 +5,7 @@ import { writeUtf8 } from "../../model/utf8.js";
 const BLOCK_BYTES = 64;
 const SCRATCH_BYTES = 1 << 20;
 const DIGEST_CHARS = 12;
+const VIEWS_KEPT = 1024;
 
 /**
  * HMAC-SHA256 (RFC 2104), cut to 72 bits. `createHmac` costs 3 µs before its first byte, which is most of the work
@@ -15,6 +16,8 @@ export class Hasher {
   lastSize = 0;
   private readonly inner = Buffer.alloc(BLOCK_BYTES + SCRATCH_BYTES);
   private readonly outer = Buffer.alloc(BLOCK_BYTES + 32);
+  /** The start of `inner`, by the size of its text. */
+  private readonly views = new Array<Uint8Array | undefined>(VIEWS_KEPT).fill(undefined);
 
   constructor(private readonly key: Uint8Array) {
     const block = key.length > BLOCK_BYTES ? hash("sha256", key, "buffer") : key;
@@ -30,9 +33,11 @@ export class Hasher {
       this.lastSize = Buffer.byteLength(text) + Buffer.byteLength(more);
       return createHmac("sha256", this.key).update(text).update(more).digest("base64url").slice(0, DIGEST_CHARS);
     }
-    this.lastSize = writeUtf8(this.inner, text, BLOCK_BYTES);
-    this.lastSize += writeUtf8(this.inner, more, BLOCK_BYTES + this.lastSize);
-    const message = new Uint8Array(this.inner.buffer, 0, BLOCK_BYTES + this.lastSize);
+    let size = writeUtf8(this.inner, text, BLOCK_BYTES);
+    if (more !== "") size += writeUtf8(this.inner, more, BLOCK_BYTES + size);
+    this.lastSize = size;
+    const message = this.views[size] ?? new Uint8Array(this.inner.buffer, 0, BLOCK_BYTES + size);
+    if (size < VIEWS_KEPT) this.views[size] = message;
     const innerHash = hash("sha256", message, "binary");
     for (let index = 0; index < 32; index++) this.outer[BLOCK_BYTES + index] = innerHash.charCodeAt(index);
     return hash("sha256", this.outer, "base64url").slice(0, DIGEST_CHARS);

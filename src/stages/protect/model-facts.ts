@@ -7,7 +7,7 @@ import type { Hasher } from "./hasher.js";
 import { canonical, openArguments, openPayload, shapeOf } from "./payload.js";
 import { type PayloadFacts, previewText, type Taken } from "./payload-facts.js";
 import { type Message, readToolCalls } from "./prompt/messages.js";
-import { describeReply, type Outline, Outliner } from "./prompt/outline.js";
+import { describeReply, type Outline, Outliner, outlineJson } from "./prompt/outline.js";
 import { type Reply, readReply } from "./prompt/reply.js";
 import type { Scrubber } from "./scrubber.js";
 import { checkArguments } from "./signals/arguments.js";
@@ -48,7 +48,7 @@ export class ModelCallReader {
       : this.calls.takeInput(span, hasInput ? openPayload(span.input) : null);
     if (input.facts && call.continues !== undefined) {
       input.facts.continues = this.scrubber.id(call.continues);
-      input.facts.prompt = outline?.segments.filter(([role]) => role !== "definition") ?? [];
+      input.written = outlineJson(outline?.messageParts ?? [], outline?.blocks);
       input.hash = this.hasher.digest(`${call.continues} ${input.hash}`);
     }
     const finishReason = reply?.finishReason ?? call.finishReason;
@@ -61,13 +61,10 @@ export class ModelCallReader {
   }
 
   private takePrompt({ call }: Span, outline: Outline): Taken<InputFacts> {
-    const facts: InputFacts = {
-      prompt: outline.segments,
-      blocks: outline.blocks,
-      temperature: call.temperature ?? outline.temperature,
-    };
+    const facts: InputFacts = { temperature: call.temperature ?? outline.temperature };
     if (outline.body) facts.shape = shapeOf(outline.body, this.scrubber.label);
-    return { hash: outline.digest, facts, text: outline.newestMessage };
+    const written = outlineJson(outline.definitionParts.concat(outline.messageParts), outline.blocks);
+    return { hash: outline.digest, facts, written, text: outline.newestMessage };
   }
 
   private takeReply(span: Span, reply: Reply, result: unknown, outline: Outline | null): Taken<OutputFacts> {
@@ -85,7 +82,7 @@ export class ModelCallReader {
         isBroken ||= typeof value === "string" && OPENS_AS_JSON.test(value);
         const request: Request = [
           this.scrubber.label(name),
-          this.hasher.digest(canonical(value)),
+          this.calls.digestArguments(canonical(value)),
           id ? this.scrubber.id(id) : null,
         ];
         const checked = checkArguments(name, value, context);

@@ -5,6 +5,8 @@ import { toText } from "./payload.js";
 export interface Taken<Facts> {
   hash: Digest | null;
   facts: Facts | null;
+  /** More of the facts, already written as members of a JSON object. */
+  written?: string;
   /** Private: the text from which the preview is cut. */
   text: string | null;
 }
@@ -16,6 +18,12 @@ export interface PayloadFacts {
   carriedError: string | null;
   /** Private: the call's arguments, which its error may name. */
   args: unknown;
+}
+
+export function factsJson({ facts, written }: Taken<object>): string | null {
+  const json = facts && JSON.stringify(facts);
+  if (json === null || written === undefined) return json;
+  return json === "{}" ? `{${written}}` : `{${written},${json.slice(1)}`;
 }
 
 /** Text that was encoded twice reads better decoded; otherwise the source's own text saves serializing. */

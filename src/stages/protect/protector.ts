@@ -10,6 +10,7 @@ import { CallReader } from "./call-facts.js";
 import { describeError, MESSAGE_CHARS, namedAsMissing, rejectedArguments } from "./errors.js";
 import { Hasher, SizeOnlyHasher } from "./hasher.js";
 import { ModelCallReader } from "./model-facts.js";
+import { factsJson } from "./payload-facts.js";
 import { compileKeyGlobs, maskKeys } from "./redact/key-globs.js";
 import { METADATA_ONLY, protectRun } from "./run.js";
 import type { BodyRow, RunRow, Safe, SafeSpan, ScoreRow, SpanRow, TraceRow, WindowRow } from "./safe.js";
@@ -117,11 +118,11 @@ export class Protector {
         : null,
       input_hash: input.hash || null,
       input_preview: this.preview(input.text),
-      input_facts: input.facts && JSON.stringify(input.facts),
+      input_facts: factsJson(input),
       input_body: this.bodies ? this.bodies.keep(span.input) : null,
       output_hash: output.hash || null,
       output_preview: this.preview(output.text),
-      output_facts: output.facts && JSON.stringify(output.facts),
+      output_facts: factsJson(output),
       output_body: this.bodies ? this.bodies.keep(span.output) : null,
       error_facts: error && JSON.stringify(error),
       metadata: this.metadata(span.metadata),

@@ -4,32 +4,65 @@ import { parseJson, tryParseJson } from "../../model/json.js";
 import { asBuffer, LINE_FEED, OPEN_BRACE, skipSpace } from "./bytes.js";
 import { type Chunk, Unfinished } from "./chunk.js";
 import { visitCsv } from "./csv.js";
+import { GrowingLists } from "./growing-lists.js";
 import { isZstd, unzstdMessage } from "./zstd.js";
 
 /** Offsets are from the start of the chunk. */
 export interface RecordVisitor {
   /** A binary message comes as its bytes. */
-  record(value: unknown, offset: number, text?: string): void;
+  record(value: unknown, offset: number, text?: () => string): void;
   fault(fault: InputFault, offset: number): void;
 }
 
 const utf8 = new TextDecoder();
 
-/** Parses a chunk's records one at a time, so that each is garbage before the next is read. */
+/**
+ * How many records go through a step together. That keeps the step's code in the processor's cache, which saves a
+ * tenth of the time. A frame can expand far past the size of its chunk, and a log's chunk has no bound.
+ */
+export function groupSize({ layout }: Chunk): number {
+  return layout.type === "frames" || layout.type === "log" ? 1 : 64;
+}
+
+/** Parses a chunk's records a few at a time, so that they die young, and visits them in order. */
 export function visitRecords(chunk: Chunk, visitor: RecordVisitor): void {
+  let visits: (() => void)[] = [];
+  const visitAll = (): void => {
+    for (const visit of visits) visit();
+    visits = [];
+  };
+  const defer = (visit: () => void): void => {
+    visits.push(visit);
+    if (visits.length === groupSize(chunk)) visitAll();
+  };
+  parseRecords(chunk, {
+    record: (value, offset, text) => defer(() => visitor.record(value, offset, text)),
+    fault: (fault, offset) => defer(() => visitor.fault(fault, offset)),
+  });
+  visitAll();
+}
+
+function parseRecords(chunk: Chunk, visitor: RecordVisitor): void {
   const bytes = asBuffer(chunk.bytes);
   const { layout } = chunk;
+  const lists = new GrowingLists(bytes);
+  const visitValue = (start: number, end: number, isOpenLine = false): void => {
+    const record = lists.parse(start, end);
+    if (record) visitor.record(record, start, () => utf8.decode(bytes.subarray(start, end)));
+    else visitJson(bytes, start, end, visitor, isOpenLine);
+  };
   if (layout.type === "csv") visitCsv(bytes, layout, visitor);
   else if (layout.type === "values" || layout.type === "frames") {
-    const visit = layout.type === "values" ? visitJson : visitFrame;
     for (let index = 0; index < layout.bounds.length; index += 2) {
-      visit(bytes, layout.bounds[index] as number, layout.bounds[index + 1] as number, visitor);
+      const [start, end] = [layout.bounds[index] as number, layout.bounds[index + 1] as number];
+      if (layout.type === "values") visitValue(start, end);
+      else visitFrame(bytes, start, end, visitor);
     }
   } else {
     for (let start = skipSpace(bytes, 0), end = 0; start < bytes.length; start = skipSpace(bytes, end)) {
       end = bytes.indexOf(LINE_FEED, start);
       if (end < 0) end = bytes.length;
-      visitJson(bytes, start, end, visitor, end === bytes.length);
+      visitValue(start, end, end === bytes.length);
     }
   }
 }
@@ -60,7 +93,7 @@ function visitJson(bytes: Buffer, start: number, end: number, visitor: RecordVis
     value =
       error instanceof SyntaxError && /NaN|Infinity/.test(text) ? tryParseJson(withoutNonFinite(text)) : undefined;
     if (value !== undefined) {
-      visitor.record(value, start, text);
+      visitor.record(value, start, () => text);
       return;
     }
     const index = error instanceof InputFault ? 0 : errorIndex(text);
@@ -71,7 +104,7 @@ function visitJson(bytes: Buffer, start: number, end: number, visitor: RecordVis
     visitor.fault(error instanceof InputFault ? error : new Fault(cause), offset);
     return;
   }
-  visitor.record(value, start, text);
+  visitor.record(value, start, () => text);
 }
 
 /** Where JSON goes wrong. V8's message quotes the text and often has no position, so it is never shown. */

@@ -100,7 +100,7 @@ function decodeJaeger(span: JsonObject, process: unknown, out: Decoded): void {
 /** Some dumps write ids as bare integers, which parsing has rounded. The record is parsed again with them in hex. */
 function withExactIds(record: JsonObject, span: JsonObject, { sourceText }: Decoded): JsonObject {
   if (typeof (span.trace_id ?? fieldsOf(span.context).trace_id) !== "number" || !sourceText) return record;
-  const exact = sourceText.replace(INTEGER_ID, (_, key: string, id: string) => `${key}"${BigInt(id).toString(16)}"`);
+  const exact = sourceText().replace(INTEGER_ID, (_, key: string, id: string) => `${key}"${BigInt(id).toString(16)}"`);
   const parsed = parseJson(exact) as JsonObject;
   return Object.keys(parsed).join() === Object.keys(record).join() ? parsed : record;
 }

@@ -1,4 +1,4 @@
-import { type Digest, encodeBlocks, type Segment } from "../../../model/facts.js";
+import { type Digest, encodeBlocks, type Role } from "../../../model/facts.js";
 import { isObject, type JsonObject, tryParseJson } from "../../../model/json.js";
 import type { Hasher } from "../hasher.js";
 import { canonical, openPayload, sameJson, toText } from "../payload.js";
@@ -7,9 +7,16 @@ import { type Message, readMessage } from "./messages.js";
 import type { Reply } from "./reply.js";
 import { addSystem, type Definition, type Prompt, readDefinitions, readPrompt } from "./request.js";
 
+/** A segment with its JSON, which is written once however many prompts repeat it. */
+export interface Part {
+  digest: Digest;
+  json: string;
+}
+
 /** A prompt without its text. */
 export interface Outline {
-  segments: Segment[];
+  definitionParts: Part[];
+  messageParts: Part[];
   blocks: string | undefined;
   digest: Digest;
   temperature: number | undefined;
@@ -26,7 +33,7 @@ interface Earlier {
   /** The input as text, when it was a JSON list of messages and nothing else. */
   list: string | null;
   messages: Message[];
-  segments: Segment[];
+  parts: Part[];
 }
 
 const MAX_REMEMBERED = 256;
@@ -37,7 +44,7 @@ const MAX_REMEMBERED = 256;
  */
 export class Outliner {
   private readonly traces = new Map<string, Earlier>();
-  private readonly definitions = new Map<string, { body: unknown; segment: Segment }>();
+  private readonly definitions = new Map<string, { body: unknown; part: Part }>();
   private readonly blocks = new Map<Digest, string>();
 
   constructor(
@@ -59,18 +66,19 @@ export class Outliner {
     }
 
     const { messages } = prompt;
-    const segments = this.messageSegments(messages, earlier);
-    remember(this.traces, traceId, { list: isList ? (input as string) : null, messages, segments });
+    const parts = this.messageParts(messages, earlier);
+    remember(this.traces, traceId, { list: isList ? (input as string) : null, messages, parts });
 
     const tools = prompt.definitions.length > 0 ? prompt.definitions : (reply?.definitions ?? definitions);
     const declared = readDefinitions(tools ?? []);
+    const first = parts[0] as Part;
     const newest = messages.at(-1) as Message;
     return {
-      segments: tools ? [...this.definitionSegments(declared), ...segments] : segments,
-      blocks: this.systemBlocks(messages[0] as Message, segments[0] as Segment),
+      definitionParts: this.definitionParts(declared),
+      messageParts: parts,
+      blocks: this.systemBlocks(messages[0] as Message, first.digest),
       // Definitions are left out: some shapes of one call carry them and others do not.
-      digest:
-        segments.length === 1 ? (segments[0] as Segment)[2] : this.hasher.digest(segments.map((s) => s[2]).join("")),
+      digest: parts.length === 1 ? first.digest : this.hasher.digest(parts.map(({ digest }) => digest).join("")),
       temperature: prompt.temperature,
       newestMessage: newest.text || describeCalls(newest),
       body: isObject(value) ? value : null,
@@ -79,24 +87,25 @@ export class Outliner {
     };
   }
 
-  private messageSegments(messages: Message[], earlier: Earlier | undefined): Segment[] {
+  private messageParts(messages: Message[], earlier: Earlier | undefined): Part[] {
     let unchanged = earlier !== undefined;
     let toolsByCall: Map<string | undefined, string> | undefined;
     let lastCalls: Message["calls"] = [];
     let answered = 0;
     return messages.map((message, index) => {
       if (message.calls.length > 0) {
-        [lastCalls, answered] = [message.calls, 0];
-        for (const call of message.calls) toolsByCall?.set(call.id, call.name);
+        lastCalls = message.calls;
+        answered = 0;
+        if (toolsByCall) for (const call of message.calls) toolsByCall.set(call.id, call.name);
       }
       const inOrder = message.role === "tool" ? lastCalls[answered++] : undefined;
       unchanged &&= sameMessage(message, earlier?.messages[index]);
-      if (unchanged) return earlier?.segments[index] as Segment;
+      if (unchanged) return earlier?.parts[index] as Part;
 
       const head = `${message.role} ${message.callId ?? ""} ${message.media}\n`;
       const digest = this.hasher.digest(head, message.text + describeCalls(message));
       const size = this.hasher.lastSize - (message.media ? Buffer.byteLength(head) : head.length);
-      if (message.role !== "tool") return [message.role, size, digest];
+      if (message.role !== "tool") return this.part(message.role, size, digest);
 
       let tool =
         message.tool ?? (message.callId === undefined || inOrder?.id === message.callId ? inOrder?.name : undefined);
@@ -105,26 +114,28 @@ export class Outliner {
         toolsByCall ??= new Map(calls().map((call) => [call.id, call.name]));
         tool = toolsByCall.get(message.callId);
       }
-      return tool === undefined ? ["tool", size, digest] : ["tool", size, digest, this.protectName(tool)];
+      return this.part("tool", size, digest, tool);
     });
   }
 
-  private definitionSegments(declared: readonly Definition[]): Segment[] {
+  private definitionParts(declared: readonly Definition[]): Part[] {
     return declared.map(({ name, body }) => {
       const known = this.definitions.get(name);
-      if (known && sameJson(known.body, body)) return known.segment;
-      const digest = this.hasher.digest(canonical(body));
-      const segment: Segment = ["definition", Buffer.byteLength(toText(body)), digest, this.protectName(name)];
-      remember(this.definitions, name, { body, segment });
-      return segment;
+      if (known && sameJson(known.body, body)) return known.part;
+      const part = this.part("definition", Buffer.byteLength(toText(body)), this.hasher.digest(canonical(body)), name);
+      remember(this.definitions, name, { body, part });
+      return part;
     });
   }
 
-  private systemBlocks(first: Message, [role, , digest]: Segment): string | undefined {
-    if (role !== "system" || digest === "" || first.text === "") return undefined;
-    const blocks = this.blocks.get(digest) ?? encodeBlocks(splitBlocks(first.text, this.hasher));
-    remember(this.blocks, digest, blocks);
-    return blocks;
+  private part(role: Role, size: number, digest: Digest, tool?: string): Part {
+    const name = tool === undefined ? "" : `,${JSON.stringify(this.protectName(tool))}`;
+    return { digest, json: `["${role}",${size},"${digest}"${name}]` };
+  }
+
+  private systemBlocks({ role, text }: Message, digest: Digest): string | undefined {
+    if (role !== "system" || digest === "" || text === "") return undefined;
+    return this.blocks.get(digest) ?? remember(this.blocks, digest, encodeBlocks(splitBlocks(text, this.hasher)));
   }
 
   /** Lets go of the prompts of a chunk, which may be large. */
@@ -133,9 +144,15 @@ export class Outliner {
   }
 }
 
-function remember<T>(cache: Map<string, T>, key: string, value: T): void {
+function remember<T>(cache: Map<string, T>, key: string, value: T): T {
   if (cache.size >= MAX_REMEMBERED) cache.clear();
   cache.set(key, value);
+  return value;
+}
+
+/** The `prompt` and `blocks` members of a call's input facts, as JSON. */
+export function outlineJson(parts: readonly Part[], blocks: string | undefined): string {
+  return `"prompt":[${parts.map(({ json }) => json).join(",")}]${blocks === undefined ? "" : `,"blocks":"${blocks}"`}`;
 }
 
 /** Parses only what a list of messages adds to the one before it. */
