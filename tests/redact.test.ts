@@ -103,7 +103,7 @@ describe("redact", () => {
 
   const sensitiveKeys = `x-api-key clientSecret APIKEY PGPASSWORD pAsSwOrD AWS_SECRET_ACCESS_KEY Set-Cookie github_token
     http.request.header.authorization password_confirmation API_KEY_2 refreshTokens db_pass auth cvv
-    user_id userId user.id session_id sessionId session.id`;
+    user_id userId user.id session_id sessionId session.id thread_id threadId gen_ai.conversation.id`;
   it.each(sensitiveKeys.split(/\s+/))("masks the value under %s", (key) => {
     const expected = { [key]: /id$/i.test(key) ? "[IDENTITY]" : "[SECRET]" };
     expect(redactor.redactValue({ [key]: "x" })).toEqual(expected);

@@ -44,7 +44,7 @@ export interface CountedSpanRow {
 export const COUNTED_SPANS = defineTable<CountedSpanRow>("counted_spans", {
   trace_id: "text",
   span_id: "prose",
-  parent_id: "prose",
+  parent_id: "text",
   source: "text",
   kind: "text",
   name: "text",
@@ -271,7 +271,7 @@ export const CACHE_CALLS = defineTable<CacheCallRow>("cache_calls", {
   head: "long",
   pause_micros: "long",
   continued_tokens: "int",
-  departure: "prose",
+  departure: "text",
   outline: "prose",
 });
 

@@ -8,10 +8,11 @@ import { literal } from "./sql.js";
 export type Access = "read" | "write";
 
 /**
- * Small row groups are compressed while an import runs instead of in a long checkpoint after it. The storage
- * version keeps the file open to DuckDB 1.4 clients, such as Python's.
+ * Small row groups are compressed while an import runs instead of in a long checkpoint after it, and small blocks
+ * leave less room unused in each of their columns. The storage version keeps the file open to DuckDB 1.4 clients,
+ * such as Python's.
  */
-const WRITE_OPTIONS = "TYPE duckdb, STORAGE_VERSION 'v1.4.0', ROW_GROUP_SIZE 16384";
+const WRITE_OPTIONS = "TYPE duckdb, STORAGE_VERSION 'v1.4.0', ROW_GROUP_SIZE 32768, BLOCK_SIZE 65536";
 
 // DuckDB locks a file against other processes only. Two instances in this one would corrupt it.
 const openHere = new Set<string>();

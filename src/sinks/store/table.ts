@@ -1,5 +1,5 @@
 /**
- * `text` is for values that repeat, and `prose` for those that do not. Naming the compression of the second kind
+ * `text` is for values that repeat or are mostly absent, and `prose` for the rest. Naming the compression of the second kind
  * saves DuckDB from trying every method on it, and gives a smaller file.
  */
 export type ColumnType = "text" | "prose" | "int" | "long" | "double" | "bool" | "time" | "money" | "parts";

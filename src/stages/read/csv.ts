@@ -12,26 +12,52 @@ const HEADER_SEARCH_BYTES = 262_144;
 const HEADER_SEARCH_LINES = 30;
 const COLUMN_NAME = /^[a-z_][\w. ]{0,40}$/i;
 
+/** csv-parse takes 20 ns a byte, so it is shown a stand-in for each longer cell, which has only its quotes to undouble. */
+const LONG_CELL_BYTES = 64;
+const STAND_IN = crypto.randomUUID().slice(-12);
+const STAND_IN_BYTES = Buffer.from(STAND_IN);
+
 const CAUSES: Partial<Record<string, string>> = {
   CSV_QUOTE_NOT_CLOSED: "a quote is never closed; the file may be truncated",
   CSV_INVALID_CLOSING_QUOTE: "a quote inside a quoted cell is not doubled, or an earlier quote is not closed",
   INVALID_OPENING_QUOTE: "a cell holds a quote but is not quoted",
 };
 
-function parseRows(bytes: Buffer, delimiter: string): string[][] {
-  return parse(bytes, { delimiter, record_delimiter: ["\r\n", "\n", "\r"], relax_column_count: true });
+function parseRows(bytes: Buffer, delimiter: string): string[][] | InputFault {
+  try {
+    return parse(bytes, { delimiter, record_delimiter: ["\r\n", "\n", "\r"], relax_column_count: true });
+  } catch (error) {
+    if (!(error instanceof CsvError)) throw error;
+    // The library's own message quotes the cell.
+    return new InputFault(`invalid CSV: ${CAUSES[error.code] ?? error.code}`);
+  }
 }
 
-/** The offset just past the row at `start`, or -1 if it runs past the bytes. */
-function rowEnd(bytes: Buffer, start: number): number {
-  let quoted = false;
-  for (let at = start; at < bytes.length; at++) {
-    const byte = bytes[at] as number;
-    if (byte > QUOTE) continue;
-    if (byte === QUOTE) quoted = !quoted;
-    else if (!quoted && (byte === LINE_FEED || byte === CARRIAGE_RETURN)) return at + 1;
+/**
+ * The offset just past the row at `start`, or -1 if it runs past the bytes. `longCells` gets the offsets at which
+ * the content of each long quoted cell starts and ends.
+ */
+function rowEnd(bytes: Buffer, start: number, longCells?: number[]): number {
+  const { length } = bytes;
+  for (let at = start; at < length; at++) {
+    const byte = bytes[at];
+    if (byte === LINE_FEED || byte === CARRIAGE_RETURN) return at + 1;
+    if (byte !== QUOTE) continue;
+    const content = at + 1;
+    at = closingQuote(bytes, content);
+    if (at < length && at - content >= LONG_CELL_BYTES) longCells?.push(content, at);
   }
   return -1;
+}
+
+function closingQuote(bytes: Buffer, from: number): number {
+  const { length } = bytes;
+  for (let at = from; at < length; at++) {
+    if (bytes[at] !== QUOTE) continue;
+    if (at + 1 === length || bytes[at + 1] !== QUOTE) return at;
+    at++;
+  }
+  return length;
 }
 
 /** Skips any title lines and the header. */
@@ -76,14 +102,8 @@ export async function* cutCsv(window: Window, dialect: Dialect): AsyncGenerator<
 }
 
 function readRow(bytes: Buffer, delimiter: string): string[] | InputFault {
-  try {
-    const rows = parseRows(bytes, delimiter);
-    return rows[0] ?? [];
-  } catch (error) {
-    if (!(error instanceof CsvError)) throw error;
-    // The library's own message quotes the cell.
-    return new InputFault(`invalid CSV: ${CAUSES[error.code] ?? error.code}`);
-  }
+  const rows = parseRows(bytes, delimiter);
+  return Array.isArray(rows) ? (rows[0] ?? []) : rows;
 }
 
 function toRecord(cells: string[], columns: string[]): Record<string, string> | InputFault {
@@ -97,15 +117,51 @@ function toRecord(cells: string[], columns: string[]): Record<string, string> | 
   return record;
 }
 
-export function visitCsv(bytes: Buffer, { delimiter, columns }: CsvLayout, visitor: RecordVisitor): void {
+interface Row {
+  start: number;
+  /** With a stand-in for each long cell. */
+  pieces: Buffer[];
+  longCells: number[];
+}
+
+function outlineRows(bytes: Buffer): Row[] {
+  const rows: Row[] = [];
   for (let start = 0, end = 0; start < bytes.length; start = end) {
-    end = rowEnd(bytes, start);
+    const longCells: number[] = [];
+    end = rowEnd(bytes, start, longCells);
     if (end < 0) end = bytes.length;
     if (end - start === 1) continue;
-    const cells = readRow(bytes.subarray(start, end), delimiter);
-    if (Array.isArray(cells) && cells.every((cell) => cell.trim() === "")) continue;
-    const record = Array.isArray(cells) ? toRecord(cells, columns) : cells;
+    const pieces: Buffer[] = [];
+    for (let at = 0; at < longCells.length; at += 2)
+      pieces.push(bytes.subarray(longCells[at - 1] ?? start, longCells[at]), STAND_IN_BYTES);
+    pieces.push(bytes.subarray(longCells.at(-1) ?? start, end));
+    rows.push({ start, pieces, longCells });
+  }
+  return rows;
+}
+
+/** One call for all the rows, or if any is at fault, one for each. */
+function readRows(rows: readonly Row[], delimiter: string): (string[] | InputFault)[] {
+  const all = parseRows(Buffer.concat(rows.flatMap(({ pieces }) => pieces)), delimiter);
+  if (Array.isArray(all) && all.length === rows.length) return all;
+  return rows.map(({ pieces }) => readRow(Buffer.concat(pieces), delimiter));
+}
+
+export function visitCsv(bytes: Buffer, { delimiter, columns }: CsvLayout, visitor: RecordVisitor): void {
+  const rows = outlineRows(bytes);
+  readRows(rows, delimiter).forEach((outline, index) => {
+    const { start, longCells } = rows[index] as Row;
+    if (outline instanceof InputFault) return visitor.fault(outline, start);
+    let next = 0;
+    const cells = outline.map((cell) =>
+      cell.startsWith(STAND_IN)
+        ? bytes.toString("utf8", longCells[next++], longCells[next++]).replaceAll('""', '"') +
+          cell.slice(STAND_IN.length)
+        : cell,
+    );
+    if (cells.every((cell) => cell.trim() === "")) return;
+    const record = toRecord(cells, columns);
     if (record instanceof InputFault) visitor.fault(record, start);
     else visitor.record(record, start);
-  }
+  });
 }

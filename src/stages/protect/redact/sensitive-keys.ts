@@ -2,10 +2,13 @@
 
 export type KeyKind = "secret" | "identity" | "phone";
 
+/** LangGraph calls a session a thread, and OpenTelemetry a conversation. */
+const IDENTIFIED = ["user", "session", "thread", "conversation"];
+
 /** Every sensitive key holds one of these. */
 export const KEY_STEMS: readonly string[] = [
   ..."pass pwd secret token key auth cookie credential jwt cvv cvc ssn sessid phone mobile".split(" "),
-  ...["", " ", "_", ".", "-"].flatMap((gap) => [`user${gap}id`, `session${gap}id`]),
+  ...["", " ", "_", ".", "-"].flatMap((gap) => IDENTIFIED.map((noun) => `${noun}${gap}id`)),
 ];
 export const KEY_STEM = new RegExp(KEY_STEMS.join("|").replaceAll(".", "\\."), "i");
 
@@ -16,7 +19,7 @@ const SECRET_NOUN =
   "(?:access|refresh|auth|api|bearer|oauth|security)_?token)s?";
 
 // These read the name in lower case with separators and trailing digits removed.
-const IDENTITY = /(?:user|session)ids?$/;
+const IDENTITY = new RegExp(`(?:${IDENTIFIED.join("|")})ids?$`);
 const PHONE = /^(?!.*(?:micro|head|smart|i)phone$).*(?:phone|^mobile|(?:phone|mobile)(?:numbers?|num|no))$/;
 const ENDS_IN_SECRET = new RegExp(
   `(?:${SECRET_NOUN}|pwd|jwt|sessid|accesskeyid|(?:^|db|smtp|mail|user|admin|root|redis|mysql|pg|ftp|ssh|proxy)pass|(?:^|basic|proxy|x)auth)$`,
