@@ -27,6 +27,13 @@ function readRanges(ranges: readonly FileRange[]): Buffer {
   }
 }
 
+/** FNV-1a, cut to 30 bits. */
+function hashOfKey(bytes: Buffer, lineStart: number): number {
+  let hash = 0x811c9dc5 | 0;
+  for (let at = lineStart; bytes[at] !== TAB; at++) hash = Math.imul(hash ^ (bytes[at] as number), 0x01000193);
+  return (hash ^ (hash >>> 15)) >>> 2;
+}
+
 /** Rewrites a range with its lines in the order of their partitions, and returns where each partition starts. */
 export function groupLines({ range, partitions }: GroupTask): GroupResult {
   const bytes = readRanges([range]);
@@ -34,10 +41,8 @@ export function groupLines({ range, partitions }: GroupTask): GroupResult {
   // Runs of lines that go to one partition, as pairs of the partition and where the run ends.
   const runs: number[] = [];
   for (let start = 0, end = 0; start < bytes.length; start = end) {
-    let hash = 0x811c9dc5;
-    for (end = start; bytes[end] !== TAB; end++) hash = Math.imul(hash ^ (bytes[end] as number), 0x01000193);
-    end = bytes.indexOf(LINE_FEED, end) + 1;
-    const partition = ((hash ^ (hash >>> 15)) >>> 0) % partitions;
+    end = bytes.indexOf(LINE_FEED, start) + 1;
+    const partition = hashOfKey(bytes, start) % partitions;
     (bounds[partition + 1] as number) += end - start;
     if (runs.at(-2) === partition) runs[runs.length - 1] = end;
     else runs.push(partition, end);

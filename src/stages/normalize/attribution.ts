@@ -37,60 +37,70 @@ export function attribute(trace: Trace, visit: (step: Step, parts: Part[]) => vo
   }
 }
 
-function splitCall(step: Step, sent: Set<Digest>): Part[] {
-  const usage = step.usage as NonNullable<Step["usage"]>;
-  const parts: Part[] = [];
-  const weights: number[] = [];
-  const add = (
+/** The parts of one call, each with its weight in the call's cost. */
+class Parts {
+  readonly list: Part[] = [];
+  readonly weights: number[] = [];
+  /** Prompt tokens added so far. */
+  position = 0;
+
+  constructor(private readonly step: Step) {}
+
+  addPrompt(source: ContextSource, tool: string | null, resent: boolean, tokens: number): void {
+    const from = this.position;
+    const to = from + tokens;
+    this.position = to;
+    this.add(source, tool, resent, tokens, cachedWithin(this.step, from, to), paidWithin(this.step, from, to));
+  }
+
+  add(
     source: ContextSource,
     tool: string | null,
     resent: boolean,
     tokens: number,
     cached: number,
     weight: number,
-  ): void => {
+  ): void {
     if (tokens === 0) return;
+    const { list, weights } = this;
     // Tool definitions are all distinct, and there may be hundreds.
-    let at =
-      source === "tool_definitions"
-        ? -1
-        : parts.findLastIndex((part) => part.source === source && part.tool === tool && part.resent === resent);
-    if (at < 0) {
-      at = parts.push({ source, tool, resent, tokens: 0, cachedTokens: 0, cost: 0n }) - 1;
-      weights.push(0);
+    for (let at = source === "tool_definitions" ? -1 : list.length - 1; at >= 0; at--) {
+      const part = list[at] as Part;
+      if (part.source !== source || part.tool !== tool || part.resent !== resent) continue;
+      part.tokens += tokens;
+      part.cachedTokens += cached;
+      (weights[at] as number) += weight;
+      return;
     }
-    (parts[at] as Part).tokens += tokens;
-    (parts[at] as Part).cachedTokens += cached;
-    (weights[at] as number) += weight;
-  };
-  let position = 0;
-  const addPrompt = (source: ContextSource, tool: string | null, resent: boolean, tokens: number): void => {
-    const from = position;
-    position += tokens;
-    add(source, tool, resent, tokens, cachedWithin(step, from, position), paidWithin(step, from, position));
-  };
+    list.push({ source, tool, resent, tokens, cachedTokens: cached, cost: 0n });
+    weights.push(weight);
+  }
+}
 
+function splitCall(step: Step, sent: Set<Digest>): Part[] {
+  const usage = step.usage as NonNullable<Step["usage"]>;
   const { tokens } = step;
-  addPrompt("not_exported", null, false, tokens ? tokens.hidden : promptTokens(usage));
+  const parts = new Parts(step);
+  parts.addPrompt("not_exported", null, false, tokens ? tokens.hidden : promptTokens(usage));
   if (tokens) {
     const prompt = step.input.prompt as Segment[];
-    prompt.forEach((segment, index) => {
+    for (let index = 0; index < prompt.length; index++) {
+      const segment = prompt[index] as Segment;
       const resent = index < tokens.shared || sent.has(segment[2]);
-      addPrompt(SOURCES[segment[0]], segment[3] ?? null, resent, tokens.segments[index] as number);
-    });
+      parts.addPrompt(SOURCES[segment[0]], segment[3] ?? null, resent, tokens.segments[index] as number);
+    }
     for (let index = tokens.shared; index < prompt.length; index++) {
       const digest = (prompt[index] as Segment)[2];
       if (digest !== "") sent.add(digest);
     }
   }
   const outputRate = step.rates?.output ?? 0;
-  add("output", null, false, usage.output, 0, usage.output * outputRate);
-  add("reasoning", null, false, usage.reasoning, 0, usage.reasoning * outputRate);
-  const untyped = usage.total - position - usage.output - usage.reasoning;
-  add("not_exported", null, false, untyped, 0, 0);
+  parts.add("output", null, false, usage.output, 0, usage.output * outputRate);
+  parts.add("reasoning", null, false, usage.reasoning, 0, usage.reasoning * outputRate);
+  parts.add("not_exported", null, false, usage.total - parts.position - usage.output - usage.reasoning, 0, 0);
 
-  allocate(step.cost ?? 0n, weights).forEach((cost, at) => {
-    (parts[at] as Part).cost = cost;
+  allocate(step.cost ?? 0n, parts.weights).forEach((cost, at) => {
+    (parts.list[at] as Part).cost = cost;
   });
-  return parts;
+  return parts.list;
 }

@@ -1,4 +1,5 @@
 import type { Segment } from "../../model/facts.js";
+import type { Money } from "../../model/money.js";
 import { type PromptTokens, promptTokens, type Step } from "../../model/trace.js";
 
 /** UTF-8 bytes a token: the usual figure, and the densest that we believe (JSON full of numbers, or Chinese). */
@@ -7,8 +8,13 @@ const DENSEST_BYTES = 2.2;
 /** Role markers and other framing that providers add to each message. */
 const FRAMING_TOKENS = 8;
 
-export function callGroup(step: Step): string {
-  return `${step.agent}\n${step.name}\n${step.model}`;
+let lastGroup = { agent: "", name: "", model: null as string | null, key: "\n\nnull" };
+
+/** Calls in a row are mostly of one group, and a map need not hash a key that it has seen. */
+export function callGroup({ agent, name, model }: Step): string {
+  if (agent !== lastGroup.agent || name !== lastGroup.name || model !== lastGroup.model)
+    lastGroup = { agent, name, model, key: `${agent}\n${name}\n${model}` };
+  return lastGroup.key;
 }
 
 export function sameSegment(a: Segment | undefined, b: Segment | undefined): boolean {
@@ -46,7 +52,8 @@ export function estimateTokens(steps: readonly Step[]): void {
 
     const before = previous?.input.prompt ?? [];
     let shared = 0;
-    while (sameSegment(prompt[shared], before[shared])) shared++;
+    const most = Math.min(prompt.length, before.length);
+    while (shared < most && sameSegment(prompt[shared], before[shared])) shared++;
     const known = previous?.tokens;
     const added = known && shared === before.length ? fit(prompt.slice(shared), total - known.total) : null;
     if (known && added && (added.hidden === 0 || shared < prompt.length)) {
@@ -57,7 +64,10 @@ export function estimateTokens(steps: readonly Step[]): void {
         previous,
         shared,
       };
-    } else step.tokens = { ...(fit(prompt, total) as Fit), total, previous, shared };
+    } else {
+      const { segments, hidden } = fit(prompt, total) as Fit;
+      step.tokens = { segments, hidden, total, previous, shared };
+    }
   }
 }
 
@@ -69,13 +79,15 @@ function fit(segments: readonly Segment[], tokens: number): Fit | null {
   for (const segment of segments) bytes += segment[1];
   const isPlausible = bytes > 0 && tokens <= bytes / DENSEST_BYTES + FRAMING_TOKENS * segments.length;
   const visible = isPlausible ? tokens : Math.min(tokens, Math.round(bytes / USUAL_BYTES));
-  let [sizeSoFar, given] = [0, 0];
-  const counts = segments.map((segment) => {
+  const counts: number[] = [];
+  let sizeSoFar = 0;
+  let given = 0;
+  for (const segment of segments) {
     sizeSoFar += segment[1];
-    const count = (bytes > 0 ? Math.round((visible * sizeSoFar) / bytes) : 0) - given;
-    given += count;
-    return count;
-  });
+    const due = bytes > 0 ? Math.round((visible * sizeSoFar) / bytes) : 0;
+    counts.push(due - given);
+    given = due;
+  }
   return { segments: counts, hidden: tokens - visible };
 }
 
@@ -89,13 +101,15 @@ export function paidWithin(step: Step, from: number, to: number): number {
   const { usage, split } = step;
   if (!usage || !split) return 0;
   const read = usage.cacheRead ?? 0;
-  const part = (start: number, size: number, cost: bigint): number => {
-    const tokens = Math.min(to, start + size) - Math.max(from, start);
-    return tokens > 0 ? (Number(cost) * tokens) / size : 0;
-  };
   return (
-    part(0, read, split.cacheRead) +
-    part(read, usage.cacheWrite, split.cacheWrite) +
-    part(read + usage.cacheWrite, usage.input, split.input)
+    shareOf(split.cacheRead, read, from, to) +
+    shareOf(split.cacheWrite, usage.cacheWrite, from - read, to - read) +
+    shareOf(split.input, usage.input, from - read - usage.cacheWrite, to - read - usage.cacheWrite)
   );
+}
+
+/** The part of a cost that falls on its tokens from `from` to `to`. */
+function shareOf(cost: Money, size: number, from: number, to: number): number {
+  const tokens = Math.min(to, size) - Math.max(from, 0);
+  return tokens > 0 ? (Number(cost) * tokens) / size : 0;
 }

@@ -1,7 +1,7 @@
 import { stringifyExact } from "../../model/exact-json.js";
 import type { ErrorFacts } from "../../model/facts.js";
 import type { JsonObject } from "../../model/json.js";
-import { memoize } from "../../model/memo.js";
+import { memoize, rememberLast } from "../../model/memo.js";
 import type { RunDocument } from "../../model/run-document.js";
 import type { ExportWindow, Score, Span, TraceContext, TraceRecord } from "../../model/span.js";
 import type { Protection } from "../../workspace/protection.js";
@@ -40,6 +40,8 @@ export class Protector {
   private readonly maskIgnored: <T>(value: T) => T;
   private readonly protectBody: (value: unknown) => unknown;
   private readonly digest: (text: string) => string;
+  private readonly traceId = rememberLast((id) => this.scrubber.id(id));
+  private readonly parentId = rememberLast((id) => this.scrubber.id(id));
 
   constructor({ privacy, key, keepBodies, metadataOnly, ignoredKeys }: ProtectSettings) {
     const hasher = new Hasher(key);
@@ -92,9 +94,9 @@ export class Protector {
     const row: SpanRow = {
       import_id: importId,
       source,
-      trace_id: scrubber.id(span.traceId),
+      trace_id: this.traceId(span.traceId),
       span_id: scrubber.id(span.spanId),
-      parent_id: span.parentId === null ? null : scrubber.id(span.parentId),
+      parent_id: span.parentId === null ? null : this.parentId(span.parentId),
       kind: span.kind,
       name: scrubber.label(span.name),
       start_time: span.start,

@@ -149,9 +149,12 @@ function readRows(rows: readonly Row[], delimiter: string): (string[] | InputFau
 
 export function visitCsv(bytes: Buffer, { delimiter, columns }: CsvLayout, visitor: RecordVisitor): void {
   const rows = outlineRows(bytes);
-  readRows(rows, delimiter).forEach((outline, index) => {
+  for (const [index, outline] of readRows(rows, delimiter).entries()) {
     const { start, longCells } = rows[index] as Row;
-    if (outline instanceof InputFault) return visitor.fault(outline, start);
+    if (outline instanceof InputFault) {
+      visitor.fault(outline, start);
+      continue;
+    }
     let next = 0;
     const cells = outline.map((cell) =>
       cell.startsWith(STAND_IN)
@@ -159,9 +162,9 @@ export function visitCsv(bytes: Buffer, { delimiter, columns }: CsvLayout, visit
           cell.slice(STAND_IN.length)
         : cell,
     );
-    if (cells.every((cell) => cell.trim() === "")) return;
+    if (cells.every((cell) => cell.trim() === "")) continue;
     const record = toRecord(cells, columns);
     if (record instanceof InputFault) visitor.fault(record, start);
     else visitor.record(record, start);
-  });
+  }
 }

@@ -1,8 +1,25 @@
 import type { Segment } from "../../../model/facts.js";
+import { memoize } from "../../../model/memo.js";
+import type { Usage } from "../../../model/span.js";
 import type { PromptTokens, Step, Trace } from "../../../model/trace.js";
-import type { RowSet } from "../../../sinks/store/batch.js";
-import { CACHE_CALLS, CACHE_PREFIXES } from "../../../sinks/store/derived-tables.js";
+import type { RowSet, TableWriter } from "../../../sinks/store/batch.js";
+import {
+  CACHE_CALLS,
+  CACHE_PREFIXES,
+  type CacheCallRow,
+  type CachePrefixRow,
+} from "../../../sinks/store/derived-tables.js";
 import { findDeparture, type SizedPrompt } from "./departure.js";
+
+interface Call {
+  traceId: string;
+  step: Step;
+  tokens: PromptTokens;
+  model: string;
+  key: number;
+  /** The key of each prefix of the prompt, by its number of segments. */
+  prefixes: number[];
+}
 
 /** Models whose shortest cacheable prefix is above the usual 1,024 tokens. */
 const LONGER_MINIMUMS: readonly [RegExp, number][] = [
@@ -10,8 +27,10 @@ const LONGER_MINIMUMS: readonly [RegExp, number][] = [
   [/haiku|sonnet-4[.-]6/, 2048],
 ];
 
+const modelMinimum = memoize((model) => LONGER_MINIMUMS.find(([pattern]) => pattern.test(model))?.[1] ?? 0);
+
 export function minimumTokens(model: string, configured: number): number {
-  return Math.max(configured, LONGER_MINIMUMS.find(([pattern]) => pattern.test(model))?.[1] ?? 0);
+  return Math.max(configured, modelMinimum(model));
 }
 
 /** Folds text into a 53-bit key. The text is already an HMAC, so this need only mix well. */
@@ -48,72 +67,92 @@ function visibleHead(step: Step, model: string): { prefix: number; tokens: numbe
 
 /** Records each call that is long enough to cache, and each point at which its prompt could have been cached. */
 export function collectCacheRows(trace: Trace, configuredMinimum: number, rows: RowSet): void {
-  const recorded = new Set<Step>();
+  const recorded = new Map<Step, Call>();
   for (const step of trace.steps) {
-    const { tokens, usage, rates, model } = step;
-    if (!tokens || tokens.total < configuredMinimum || !usage || !model || step.inputHash === null) continue;
+    const { tokens, model } = step;
+    if (!tokens || tokens.total < configuredMinimum || !step.usage || !model || step.inputHash === null) continue;
     const minimum = minimumTokens(model, configuredMinimum);
     if (tokens.total < minimum) continue;
-    recorded.add(step);
-    const prompt = step.input.prompt as Segment[];
-    const callKey = extend(extend(0, trace.id), step.id);
-
-    // What the export hides may differ between traces, so such a prompt is a sure match only within its own.
-    let prefix = extend(0, tokens.hidden > 0 ? `${model} ${trace.id} ${step.agent}` : model);
-    let head = prefix;
-    let soFar = tokens.hidden;
-    // The middle of a long conversation was recorded by earlier calls. Recording it again would be quadratic.
-    const opening = prompt.findIndex(([role]) => role === "assistant");
-    const recent = Math.min(tokens.shared, tokens.previous?.tokens?.shared ?? 0) - 1;
-    prompt.forEach(([role, , digest], index) => {
-      prefix = extend(prefix, digest);
-      soFar += tokens.segments[index] as number;
-      if (role === "definition" || role === "system") head = prefix;
-      const next = prompt[index + 1]?.[0];
-      const canEndHere =
-        next === undefined || (role !== "assistant" && (next !== role || role === "user" || role === "system"));
-      if (!canEndHere || soFar < minimum || (index >= opening && index < recent)) return;
-      rows
-        .of(CACHE_PREFIXES)
-        .push({ trace_id: trace.id, call_key: callKey, prefix, tokens: soFar, sent: step.start, answered: step.end });
-    });
-
-    const visible = tokens.hidden > 0 ? visibleHead(step, model) : null;
-    if (visible && visible.tokens >= minimum) {
-      // The negated key keeps this weaker match apart from those of the whole prompt.
-      rows
-        .of(CACHE_PREFIXES)
-        .push({ trace_id: trace.id, call_key: -callKey, ...visible, sent: step.start, answered: step.end });
-    }
-
-    const previous = tokens.previous && recorded.has(tokens.previous) ? tokens.previous : null;
-    const continues = previous !== null && tokens.shared === previous.input.prompt?.length;
-    const departure =
-      previous && !continues && previous.end <= step.start ? findDeparture(sized(previous), sized(step), true) : null;
-    if (departure) departure.stableTokens += tokens.hidden;
-    // A lone message can be compared in part only if it is a system prompt, whose lines are known.
-    const hasParts = prompt.length > 1 || step.input.blocks !== undefined;
-    rows.of(CACHE_CALLS).push({
-      call_key: callKey,
-      trace_id: trace.id,
-      span_id: step.id,
-      agent: step.agent,
-      name: step.promptName ?? step.name,
-      model,
-      start_time: step.start,
-      cost: step.cost ?? 0n,
-      prompt_tokens: tokens.total,
-      read_tokens: usage.cacheRead,
-      write_tokens: usage.cacheWrite,
-      input_rate: rates?.input ?? 0,
-      read_rate: rates?.cacheRead ?? null,
-      write_rate: rates?.cacheWrite ?? 0,
-      long_write_rate: rates?.cacheWriteLong ?? 0,
-      head,
-      pause_micros: previous && step.start - previous.start,
-      continued_tokens: continues ? (previous.tokens as PromptTokens).total : null,
-      departure: departure && JSON.stringify(departure),
-      outline: previous === null && tokens.hidden === 0 && hasParts ? JSON.stringify(sized(step)) : null,
-    });
+    const previous = (tokens.previous && recorded.get(tokens.previous)) ?? null;
+    const key = extend(extend(0, trace.id), step.id);
+    const prefixes = prefixKeys(trace.id, step, tokens, previous);
+    const call: Call = { traceId: trace.id, step, tokens, model, key, prefixes };
+    recorded.set(step, call);
+    addPrefixRows(call, minimum, rows.of(CACHE_PREFIXES));
+    rows.of(CACHE_CALLS).push(callRow(call, previous));
   }
+}
+
+function prefixKeys(traceId: string, step: Step, tokens: PromptTokens, previous: Call | null): number[] {
+  // What the export hides may differ between traces, so such a prompt is a sure match only within its own.
+  const root = extend(0, tokens.hidden > 0 ? `${step.model} ${traceId} ${step.agent}` : `${step.model}`);
+  const keys = previous?.prefixes[0] === root ? previous.prefixes.slice(0, tokens.shared + 1) : [root];
+  const prompt = step.input.prompt as Segment[];
+  for (let index = keys.length - 1; index < prompt.length; index++)
+    keys.push(extend(keys[index] as number, (prompt[index] as Segment)[2]));
+  return keys;
+}
+
+function addPrefixRows(call: Call, minimum: number, table: TableWriter<CachePrefixRow>): void {
+  const { step, tokens } = call;
+  const prompt = step.input.prompt as Segment[];
+  // The middle of a long conversation was recorded by earlier calls. Recording it again would be quadratic.
+  const opening = prompt.findIndex((segment) => segment[0] === "assistant");
+  const recent = Math.min(tokens.shared, tokens.previous?.tokens?.shared ?? 0) - 1;
+  let soFar = tokens.hidden;
+  for (let index = 0; index < prompt.length; index++) {
+    soFar += tokens.segments[index] as number;
+    if (soFar < minimum || (index >= opening && index < recent) || !canEndAt(prompt, index)) continue;
+    table.push(prefixRow(call, call.key, call.prefixes[index + 1] as number, soFar));
+  }
+  const visible = tokens.hidden > 0 ? visibleHead(step, call.model) : null;
+  // The negated key keeps this weaker match apart from those of the whole prompt.
+  if (visible && visible.tokens >= minimum) table.push(prefixRow(call, -call.key, visible.prefix, visible.tokens));
+}
+
+function canEndAt(prompt: readonly Segment[], index: number): boolean {
+  if (index === prompt.length - 1) return true;
+  const role = (prompt[index] as Segment)[0];
+  return role === "user" || role === "system" || (role !== "assistant" && role !== (prompt[index + 1] as Segment)[0]);
+}
+
+function prefixRow({ traceId, step }: Call, key: number, prefix: number, tokens: number): CachePrefixRow {
+  return { trace_id: traceId, call_key: key, prefix, tokens, sent: step.start, answered: step.end };
+}
+
+function callRow({ traceId, step, tokens, model, key, prefixes }: Call, previous: Call | null): CacheCallRow {
+  const { rates } = step;
+  const usage = step.usage as Usage;
+  const prompt = step.input.prompt as Segment[];
+  const continues = previous !== null && tokens.shared === previous.step.input.prompt?.length;
+  const departure =
+    previous && !continues && previous.step.end <= step.start
+      ? findDeparture(sized(previous.step), sized(step), true)
+      : null;
+  if (departure) departure.stableTokens += tokens.hidden;
+  // A lone message can be compared in part only if it is a system prompt, whose lines are known.
+  const hasParts = prompt.length > 1 || step.input.blocks !== undefined;
+  const headLength = prompt.findLastIndex((segment) => segment[0] === "definition" || segment[0] === "system") + 1;
+  return {
+    call_key: key,
+    trace_id: traceId,
+    span_id: step.id,
+    agent: step.agent,
+    name: step.promptName ?? step.name,
+    model,
+    start_time: step.start,
+    cost: step.cost ?? 0n,
+    prompt_tokens: tokens.total,
+    read_tokens: usage.cacheRead,
+    write_tokens: usage.cacheWrite,
+    input_rate: rates?.input ?? 0,
+    read_rate: rates?.cacheRead ?? null,
+    write_rate: rates?.cacheWrite ?? 0,
+    long_write_rate: rates?.cacheWriteLong ?? 0,
+    head: prefixes[headLength] as number,
+    pause_micros: previous && step.start - previous.step.start,
+    continued_tokens: continues ? previous.tokens.total : null,
+    departure: departure && JSON.stringify(departure),
+    outline: previous === null && tokens.hidden === 0 && hasParts ? JSON.stringify(sized(step)) : null,
+  };
 }

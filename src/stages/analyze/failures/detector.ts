@@ -58,7 +58,7 @@ export function describeCases({ issues, detail }: Case<FailureDetail>): string {
 
 export function toFinding(trace: Trace, failure: Failure): Finding<FailureDetail> {
   const { steps, related = [], message, severity, confidence, facts } = failure;
-  const context = involving(trace, steps);
+  const { traceId, spanIds, agent, subject, firstSeen, lastSeen, totalCost } = involving(trace, steps);
   const describe = (step: Step, index: number): Evidence =>
     index === 0
       ? { spanId: step.id, type: "failure", message, attributes: facts }
@@ -68,8 +68,13 @@ export function toFinding(trace: Trace, failure: Failure): Finding<FailureDetail
           message: `${step.name}${step.error ? ` failed${step.message ? `: ${step.message}` : "."}` : "."}`,
         };
   return {
-    ...context,
-    subject: failure.subject ?? context.subject,
+    traceId,
+    spanIds,
+    agent,
+    firstSeen,
+    lastSeen,
+    totalCost,
+    subject: failure.subject ?? subject,
     cause: failure.cause ?? "",
     title: message.replaceAll("`", "").replace(/\.$/, ""),
     severity,

@@ -41,7 +41,9 @@ export function readCallDetails(row: JsonObject, kind: SpanKind, metadata: JsonO
 
 /** Each name maps to JSON text, in which `parameters` is JSON text again. */
 function readDefinitionColumn(column: unknown): unknown[] | null {
-  const definitions = Object.entries(optionalMap(column) ?? {}).map(([name, text]) => {
+  const byName = optionalMap(column);
+  if (!byName) return null;
+  const definitions = Object.entries(byName).map(([name, text]) => {
     const definition = optionalMap(text);
     return { name, description: definition?.description, parameters: parseIfText(definition?.parameters) };
   });

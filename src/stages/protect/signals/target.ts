@@ -28,11 +28,14 @@ const keyRanks = memoize((tool: string) =>
 export function targetOf(tool: string, input: unknown): string | null {
   if (!isObject(input)) return null;
   const rankKey = keyRanks(tool);
-  let [best, bestRank] = ["", 0];
+  let best = "";
+  let bestRank = 0;
   for (const key in input) {
     const value = input[key];
     const rank = typeof value === "string" || typeof value === "number" ? rankKey(key) : 0;
-    if (rank > bestRank) [best, bestRank] = [String(value), rank];
+    if (rank <= bestRank) continue;
+    best = String(value);
+    bestRank = rank;
   }
   const command = commandOf(input);
   if (command) return programOf(command.slice(0, MAX_TARGET_CHARS));
@@ -54,7 +57,8 @@ function programOf(command: string): string {
 /** For a command given paths, the target that it would have without them: `pytest` covers `pytest tests/a.py`. */
 export function wholeProgram(input: unknown): string | null {
   const command = commandOf(input);
-  const words = command ? programOf(command.slice(0, MAX_TARGET_CHARS)).split(" ") : [];
+  if (!command) return null;
+  const words = programOf(command.slice(0, MAX_TARGET_CHARS)).split(" ");
   const firstPath = words.findIndex((word, at) => at > 0 && /[/.]/.test(word));
   return firstPath < 0 ? null : words.slice(0, firstPath).join(" ");
 }
