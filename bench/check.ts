@@ -1,31 +1,24 @@
 // A fast wrong answer is no result, so every timed run is compared with the generator's truth.
-import { type Task, taskName } from "./cases.js";
+import type { Summary } from "../src/index.js";
 import type { Truth } from "./workload.js";
 
-interface Counts {
-  span_count?: number;
-  trace_count?: number;
-  total_cost_usd?: number;
-  issues_by_kind?: Record<string, number>;
-}
+/** Of real text, only the count and the size are known. */
+export type Known = Partial<Truth> & Pick<Truth, "spans" | "bytes">;
 
-function reportedTruth(task: Task, stdout: string): Partial<Truth> {
-  const printed: Counts & { summary?: Counts } = JSON.parse(stdout);
-  if (task.command !== "profile") return { spans: printed.span_count };
-  const { summary = {} } = printed;
+export const toMicroDollars = (usd: string): number => Math.round(Number(usd) * 1e6);
+
+export function totalsOf(summary: Summary): Partial<Truth> {
   return {
     spans: summary.span_count,
     traces: summary.trace_count,
-    microDollars: Math.round(Number(summary.total_cost_usd) * 1e6),
-    retryLoops: summary.issues_by_kind?.retry_loop ?? 0,
+    microDollars: toMicroDollars(summary.total_cost_usd),
+    retryLoops: summary.issues_by_kind.retry_loop ?? 0,
   };
 }
 
-export function checkCounts(task: Task, stdout: string, truth: Truth): void {
-  for (const [measure, reported] of Object.entries(reportedTruth(task, stdout))) {
-    const expected = truth[measure as keyof Truth];
-    if (reported !== expected) {
-      throw new Error(`${taskName(task)} reported ${measure} = ${reported}, but the input holds ${expected}`);
-    }
+export function checkReported<Facts extends object>(task: string, reported: Partial<Facts>, truth: Facts): void {
+  for (const [fact, value] of Object.entries(reported)) {
+    const expected = truth[fact as keyof Facts];
+    if (value !== expected) throw new Error(`${task} reported ${fact} = ${value}, but the truth is ${expected}`);
   }
 }

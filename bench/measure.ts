@@ -1,54 +1,75 @@
-// Times one task as a whole process, start-up included, in an empty folder of its own.
+// Times a whole process, start-up included, and takes medians of such runs.
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { closeSync, mkdtempSync, openSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { type Task, taskName } from "./cases.js";
-import { checkCounts } from "./check.js";
-import type { PreparedInput } from "./inputs.js";
 
 export interface Measurement {
   seconds: number;
+  cpuSeconds: number;
   peakBytes: number;
-  storeBytes: number;
+  /** Of the CPU time. NaN where the system does not tell. */
+  mainThreadShare: number;
+  inputBytes?: number;
+  storeBytes?: number;
 }
 
-// Relative to dist/bench, where this file runs.
-const CLI = fileURLToPath(new URL("../../bin/agentprof.js", import.meta.url));
-const BARE_LOAD = fileURLToPath(new URL("bare-load.js", import.meta.url));
-const PEAK_MEMORY_PRELOAD = new URL("peak-memory.js", import.meta.url).href;
+/** One checked run. */
+export type Task = () => Measurement;
 
-function launch(task: Task, path: string): { args: string[]; store: string } {
-  if (task.command === "bare load") return { args: [BARE_LOAD, path], store: "bare.duckdb" };
-  return { args: [CLI, task.command, path, "--workers", String(task.workers), "--json"], store: ".agentprof/data" };
-}
+/** Relative to dist/bench, where this file runs. */
+export const script = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 
-function bytesUnder(path: string): number {
-  const stats = statSync(path);
-  if (!stats.isDirectory()) return stats.size;
-  return readdirSync(path).reduce((sum, name) => sum + bytesUnder(join(path, name)), 0);
-}
+export const CLI = script("../../bin/agentprof.js");
 
-export function measure(task: Task, input: PreparedInput): Measurement {
-  const { args, store } = launch(task, input.path);
-  const cwd = mkdtempSync(join(tmpdir(), "agentprof-bench-run-"));
-  const peakFile = join(cwd, "peak-memory");
+export function inEmptyFolder<T>(work: (folder: string) => T): T {
+  const folder = mkdtempSync(join(tmpdir(), "agentprof-bench-run-"));
   try {
-    const start = performance.now();
-    const child = spawnSync(process.execPath, ["--import", PEAK_MEMORY_PRELOAD, ...args], {
-      cwd,
-      env: { ...process.env, BENCH_PEAK_MEMORY_FILE: peakFile },
-      encoding: "utf8",
-      maxBuffer: Number.POSITIVE_INFINITY,
-    });
-    const seconds = (performance.now() - start) / 1000;
-    if (child.status !== 0) {
-      throw new Error(`${taskName(task)} failed (${child.error ?? child.signal ?? child.status})\n${child.stderr}`);
-    }
-    checkCounts(task, child.stdout, input.truth);
-    return { seconds, peakBytes: Number(readFileSync(peakFile, "utf8")), storeBytes: bytesUnder(join(cwd, store)) };
+    return work(folder);
   } finally {
-    rmSync(cwd, { recursive: true, force: true });
+    rmSync(folder, { recursive: true, force: true });
   }
+}
+
+/** `launcher` is a command to run Node under, such as taskset. */
+export function runNode(args: string[], cwd: string, launcher: string[] = []): [Measurement, stdout: string] {
+  const [program = "", ...rest] = [...launcher, process.execPath, "--require", script("usage.cjs"), ...args];
+  return inEmptyFolder((folder) => {
+    const [usageFile, outputFile] = [join(folder, "usage"), join(folder, "stdout")];
+    // With a pipe, the reader's pace would be timed too.
+    const output = openSync(outputFile, "w");
+    const env = { ...process.env, BENCH_USAGE_FILE: usageFile };
+    const start = performance.now();
+    const child = spawnSync(program, rest, { cwd, env, stdio: ["ignore", output, "pipe"] });
+    const seconds = (performance.now() - start) / 1000;
+    closeSync(output);
+    if (child.status !== 0) {
+      throw new Error(`${args.join(" ")} failed (${child.error ?? child.signal ?? child.status})\n${child.stderr}`);
+    }
+    const usage = readFileSync(usageFile, "utf8").split(" ").map(Number);
+    const [cpuSeconds, peakBytes, mainThreadShare] = usage as [number, number, number];
+    return [{ seconds, cpuSeconds, peakBytes, mainThreadShare }, readFileSync(outputFile, "utf8")];
+  });
+}
+
+function median(values: number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  const middle = (sorted.length - 1) / 2;
+  return ((sorted[Math.floor(middle)] ?? Number.NaN) + (sorted[Math.ceil(middle)] ?? Number.NaN)) / 2;
+}
+
+function medians(runs: Measurement[]): Measurement {
+  const result = { ...runs[0] } as Measurement;
+  for (const key of Object.keys(result) as (keyof Measurement)[]) {
+    result[key] = median(runs.map((run) => run[key] ?? Number.NaN));
+  }
+  return result;
+}
+
+/** The tasks take turns, so that a busy spell on the machine slows both sides of a ratio. Gives each one's medians. */
+export function interleave<const Tasks extends Task[]>(runs: number, ...tasks: Tasks) {
+  const rounds = Array.from({ length: runs }, () => tasks.map((task) => task()));
+  const results = tasks.map((_, index) => medians(rounds.map((round) => round[index] as Measurement)));
+  return results as { [Index in keyof Tasks]: Measurement };
 }

@@ -1,60 +1,54 @@
-// Measures agentprof against a yardstick and prints a Markdown table, a row at a time.
-import { availableParallelism, cpus, tmpdir } from "node:os";
-import { join } from "node:path";
-import { parseArgs } from "node:util";
-import { CASES, type Case, taskName } from "./cases.js";
-import { prepareInput } from "./inputs.js";
-import { measure } from "./measure.js";
-import { type Result, tableHeader, tableRow } from "./table.js";
+// Measures agentprof against its yardsticks and targets, and prints Markdown tables, a row at a time.
+import { availableParallelism, cpus } from "node:os";
+import { commands, library } from "./sections/commands.js";
+import { containers, sources } from "./sections/containers.js";
+import { cores } from "./sections/cores.js";
+import { large } from "./sections/large.js";
+import type { Section } from "./sections/section.js";
+import { shapes } from "./sections/shapes.js";
+import { startup } from "./sections/startup.js";
+import { text } from "./sections/text.js";
+import { readSettings, type Settings } from "./settings.js";
+import { tableHeader, tableRow } from "./table.js";
 
-const USAGE = "Usage: npm run bench -- [--size MB] [--runs N] [--only REGEX] [--dir CACHE_FOLDER]";
+const SECTIONS: Record<string, Section> = {
+  shapes,
+  containers,
+  cores,
+  startup,
+  text,
+  large,
+  sources,
+  commands,
+  library,
+};
 
-interface Settings {
-  megabytes: number;
-  runs: number;
-  cases: Case[];
-  cacheFolder: string;
+function plan({ only, large }: Settings) {
+  return Object.entries(SECTIONS).map(([name, { title, slow, cases }]) => ({
+    name,
+    title,
+    cases: Object.entries(cases).filter(([key]) => only?.test(`${name}/${key}`) ?? (large || !slow)),
+  }));
 }
 
-function readSettings(): Settings {
-  const { values } = parseArgs({
-    options: {
-      size: { type: "string", default: "300" },
-      runs: { type: "string", default: "3" },
-      only: { type: "string", default: "" },
-      dir: { type: "string", default: join(tmpdir(), "agentprof-bench") },
-    },
-  });
-  const megabytes = Number(values.size);
-  const runs = Number(values.runs);
-  if (!(megabytes > 0 && Number.isInteger(runs) && runs > 0)) throw new Error(USAGE);
-  const only = new RegExp(values.only);
-  const cases = CASES.filter(({ subject }) => only.test(taskName(subject)));
-  if (cases.length === 0) {
-    throw new Error(`--only matches none of:\n${CASES.map(({ subject }) => taskName(subject)).join("\n")}`);
-  }
-  return { megabytes, runs, cases, cacheFolder: values.dir };
-}
-
-async function runCase({ subject, yardstick }: Case, { megabytes, runs, cacheFolder }: Settings): Promise<Result> {
-  const subjectInput = await prepareInput(subject.input, megabytes, cacheFolder);
-  const yardstickInput = await prepareInput(yardstick.input, megabytes, cacheFolder);
-  const result: Result = { subject, yardstick, truth: subjectInput.truth, subjectRuns: [], yardstickRuns: [] };
-  // Interleaved, so that a busy spell on the machine slows both sides of the ratio.
-  for (let run = 0; run < runs; run++) {
-    result.yardstickRuns.push(measure(yardstick, yardstickInput));
-    result.subjectRuns.push(measure(subject, subjectInput));
-  }
-  return result;
-}
-
-try {
-  const settings = readSettings();
-  console.log(`${settings.megabytes} MB of records, counted as JSONL. Whole process, median of ${settings.runs}.`);
-  console.log(`Node ${process.version}, ${availableParallelism()} cores of ${cpus()[0]?.model ?? process.arch}.\n`);
-  console.log(tableHeader());
-  for (const benchCase of settings.cases) console.log(tableRow(await runCase(benchCase, settings)));
-} catch (error) {
+function fail(error: unknown): void {
   console.error(error instanceof Error ? error.message : error);
   process.exitCode = 1;
 }
+
+async function main(): Promise<void> {
+  const settings = readSettings();
+  const sections = plan(settings);
+  const skipped = sections.filter(({ cases }) => cases.length === 0).map(({ name }) => name);
+  if (skipped.length === sections.length) throw new Error(`--only matches no case of: ${skipped.join(", ")}`);
+  console.log(`${settings.megabytes} MB of records, counted as JSONL. Whole process, median of ${settings.runs}.`);
+  console.log(`Node ${process.version}, ${availableParallelism()} cores of ${cpus()[0]?.model ?? process.arch}.`);
+  for (const { name, title, cases } of sections) {
+    if (cases.length > 0) console.log(`\n### ${title} (\`${name}\`)\n\n${tableHeader()}`);
+    // A case that fails gives no row, and the others still run.
+    for (const [, run] of cases) await run(settings).then((rows) => console.log(rows.map(tableRow).join("\n")), fail);
+  }
+  if (!settings.only && skipped.length > 0) console.log(`\nRun with --large or --only: ${skipped.join(", ")}.`);
+}
+
+await main().catch(fail);

@@ -6,6 +6,18 @@ import { Random } from "../src/demo/random.js";
 export const SHAPES = ["chat", "rag", "dense"] as const;
 export type Shape = (typeof SHAPES)[number];
 
+/** What real exports have and the plain shapes lack. parsed: payloads as JSON, not JSON text. interleaved: by time. */
+export const VARIANTS = ["non-latin", "images", "parsed", "interleaved"] as const;
+export type Variant = (typeof VARIANTS)[number];
+
+export interface RowOptions {
+  shape: Shape;
+  variant?: Variant;
+  seed?: number;
+  /** Makes these the runs that come after so many spans of another workload. */
+  afterSpans?: number;
+}
+
 export interface Truth {
   spans: number;
   traces: number;
@@ -17,12 +29,20 @@ export interface Truth {
 
 const TOOLS = ["get_invoice", "list_shipments", "search_catalog", "get_account", "lookup_policy"];
 const MICRO_DOLLARS_PER_TOKEN = { input: 2, output: 8 };
+const MAX_SPAN_MS = 2500;
+/** A trace lasts about 20 seconds, so about 50 are open at once. */
+const INTERLEAVED_GAP_MS = 400;
+
+interface Row {
+  startTime: string;
+  line: string;
+}
 
 interface Trace {
   id: string;
   rootId: string;
   userId: string;
-  lines: string[];
+  rows: Row[];
 }
 
 function inventVocabulary(random: Random): string[] {
@@ -33,34 +53,68 @@ function inventVocabulary(random: Random): string[] {
   return vocabulary;
 }
 
+/** Chinese, Cyrillic and emoji: three, two and four bytes to a character. */
+function inventNonLatinVocabulary(random: Random): string[] {
+  const word = (first: number, last: number, length: number): string =>
+    String.fromCodePoint(...Array.from({ length }, () => random.int(first, last)));
+  return Array.from({ length: 6000 }, () => {
+    if (random.chance(0.04)) return word(0x1f600, 0x1f64f, 1);
+    return random.chance(0.5) ? word(0x4e00, 0x59ff, random.int(1, 4)) : word(0x430, 0x44f, random.int(2, 9));
+  });
+}
+
+function parsePayload(key: string, value: unknown): unknown {
+  const isJsonText = (key === "input" || key === "output") && typeof value === "string" && /^[[{]/.test(value);
+  return isJsonText ? JSON.parse(value) : value;
+}
+
 export class WorkloadRows {
   /** Covers the lines produced so far. */
   readonly truth: Truth = { spans: 0, traces: 0, microDollars: 0, retryLoops: 0, bytes: 0 };
   readonly #shape: Shape;
+  readonly #variant: Variant | undefined;
   readonly #random: Random;
   readonly #vocabulary: string[];
   readonly #systemPrompts: string[];
   #clock = Date.UTC(2026, 10, 1);
 
-  constructor(shape: Shape, seed: number) {
+  constructor({ shape, variant, seed = 1, afterSpans = 0 }: RowOptions) {
     this.#shape = shape;
+    this.#variant = variant;
+    this.#clock += afterSpans * MAX_SPAN_MS;
     this.#random = new Random(seed);
-    this.#vocabulary = inventVocabulary(this.#random);
+    this.#vocabulary = (variant === "non-latin" ? inventNonLatinVocabulary : inventVocabulary)(this.#random);
     this.#systemPrompts = Array.from({ length: 5 }, () => this.#words(700));
   }
 
   /** One JSON text per span, without a newline, in whole traces until they fill `bytes`. */
   *lines(bytes: number): Generator<string> {
+    for (const { line } of this.#variant === "interleaved" ? this.#byTime(bytes) : this.#byTrace(bytes)) yield line;
+  }
+
+  *#byTrace(bytes: number): Generator<Row> {
     while (this.truth.bytes < bytes) yield* this.#nextTrace();
   }
 
-  #nextTrace(): string[] {
+  *#byTime(bytes: number): Generator<Row> {
+    const waiting: Row[] = [];
+    while (this.truth.bytes < bytes) {
+      const nextStart = this.#clock + INTERLEAVED_GAP_MS;
+      waiting.push(...this.#nextTrace());
+      waiting.sort((a, b) => Number(a.startTime > b.startTime) - Number(a.startTime < b.startTime));
+      this.#clock = nextStart;
+      yield* waiting.splice(0, waiting.findLastIndex(({ startTime }) => Date.parse(startTime) < nextStart) + 1);
+    }
+    yield* waiting;
+  }
+
+  #nextTrace(): Row[] {
     const random = this.#random;
     const trace: Trace = {
       id: random.hex(32),
       rootId: random.hex(16),
       userId: `canaryuser${random.int(1, 5000)}`,
-      lines: [],
+      rows: [],
     };
     const startTime = new Date(this.#clock).toISOString();
     const ticket = `R-${this.truth.spans}`;
@@ -68,7 +122,7 @@ export class WorkloadRows {
     const ask = `${request} reach me at canarymail${random.int(1, 9999)}@example.org key sk-proj-canarykey${random.hex(32)}`;
     const history: object[] = [
       { role: "system", content: random.pick(this.#systemPrompts) },
-      { role: "user", content: ask },
+      { role: "user", content: this.#variant === "images" && random.chance(0.3) ? this.#withImage(ask) : ask },
     ];
     for (let turn = 0, turns = random.int(3, 12); turn < turns; turn++) {
       const name = random.pick(TOOLS);
@@ -85,7 +139,16 @@ export class WorkloadRows {
     const root = { id: trace.rootId, parentObservationId: null, type: "AGENT", name: "support", startTime };
     this.#addSpan(trace, { ...root, input: ask, output: this.#words(20) });
     this.truth.traces++;
-    return trace.lines;
+    return trace.rows;
+  }
+
+  /** Random bytes, which compress as badly as those of an image. */
+  #withImage(text: string): object[] {
+    const image = Buffer.from(this.#random.hex(2 * this.#random.int(20_000, 200_000)), "hex").toString("base64");
+    return [
+      { type: "text", text },
+      { type: "image_url", image_url: { url: `data:image/png;base64,${image}` } },
+    ];
   }
 
   #freshPrompt(ticket: string): object[] {
@@ -131,8 +194,8 @@ export class WorkloadRows {
 
   #addSpan(trace: Trace, fields: object): void {
     const start = this.#clock;
-    this.#clock += this.#random.int(40, 2500);
-    const line = JSON.stringify({
+    this.#clock += this.#random.int(40, MAX_SPAN_MS);
+    const record = {
       id: this.#random.hex(16),
       traceId: trace.id,
       parentObservationId: trace.rootId,
@@ -144,8 +207,9 @@ export class WorkloadRows {
       environment: "production",
       metadata: { region: "eu-west", step: this.truth.spans % 40 },
       ...fields,
-    });
-    trace.lines.push(line);
+    };
+    const line = JSON.stringify(record, this.#variant === "parsed" ? parsePayload : undefined);
+    trace.rows.push({ startTime: record.startTime, line });
     this.truth.spans++;
     this.truth.bytes += Buffer.byteLength(line) + 1;
   }

@@ -6,17 +6,15 @@ import { parseArgs } from "node:util";
 import { Random } from "../src/demo/random.js";
 import { type Source, writeSource } from "./sources/index.js";
 import { writeContainer, writeFolder } from "./workload-containers.js";
-import { SHAPES, type Shape, type Truth, WorkloadRows } from "./workload-rows.js";
+import { type RowOptions, SHAPES, type Shape, type Truth, WorkloadRows } from "./workload-rows.js";
 
 export type { Shape, Truth };
 
-export interface WorkloadOptions {
-  shape: Shape;
+export interface WorkloadOptions extends RowOptions {
   /** The size of the records as JSONL, so that one seed gives the same records in every container. */
   megabytes: number;
   /** Ends in .jsonl, .json or .csv, with or without .gz, or in .parquet. With `files`, the folder to fill. */
   file: string;
-  seed?: number;
   /** Holds every record in memory. */
   shuffle?: boolean;
   /** Writes a folder of this many JSONL files. */
@@ -26,9 +24,9 @@ export interface WorkloadOptions {
 }
 
 export async function writeWorkload(options: WorkloadOptions): Promise<Truth> {
-  const { shape, megabytes, file, seed = 1, shuffle = false, files, source } = options;
+  const { megabytes, file, seed = 1, shuffle = false, files, source } = options;
   const bytes = megabytes * 1e6;
-  const rows = new WorkloadRows(shape, seed);
+  const rows = new WorkloadRows(options);
   const lines = shuffle ? new Random(seed).shuffled(rows.lines(bytes)) : rows.lines(bytes);
   if (source) writeSource(source, lines, file);
   else if (files) writeFolder(lines, file, files, bytes);

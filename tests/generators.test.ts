@@ -1,9 +1,11 @@
-import { mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
 import { runSql, sqlString } from "../bench/duckdb.js";
 import { type WorkloadOptions, writeWorkload } from "../bench/workload.js";
+import { readObservations, writeRepeated } from "../bench/workload-real.js";
+import { VARIANTS } from "../bench/workload-rows.js";
 import { PromptCache } from "../src/demo/gallery/cache.js";
 import { type Fleet, generateFleet } from "../src/demo/gallery/fleet.js";
 import { sum } from "../src/demo/gallery/prices.js";
@@ -44,6 +46,45 @@ describe("workload", () => {
     expect(await write(name, options)).toEqual(await write("plain.jsonl"));
     expect(await readBack(options.files ? `${name}/*.jsonl` : name)).toEqual(await readBack("plain.jsonl"));
     if (options.files) expect(readdirSync(join(folder, name))).toHaveLength(options.files);
+  });
+
+  const recordsOf = (name: string): Row[] =>
+    readFileSync(join(folder, name), "utf8")
+      .trimEnd()
+      .split("\n")
+      .map((line) => JSON.parse(line));
+
+  test.each(VARIANTS)("the truth describes the %s variant", async (variant) => {
+    const { spans, traces, microDollars, bytes } = await write(`${variant}.jsonl`, { variant, megabytes: 3 });
+    const rows = recordsOf(`${variant}.jsonl`);
+    expect([rows.length, new Set(rows.map(({ traceId }) => traceId)).size]).toEqual([spans, traces]);
+    expect(Math.round(spend(rows) * 1e6)).toBe(microDollars);
+    expect(statSync(join(folder, `${variant}.jsonl`)).size).toBe(bytes);
+    const prompts = rows.filter(({ type }) => type === "GENERATION").map(({ input }) => input);
+    const isInOrder = rows.every((row, index) => row.startTime >= (rows[index - 1] ?? row).startTime);
+    const switches = rows.filter((row, index) => row.traceId !== rows[index - 1]?.traceId).length;
+    expect({
+      "non-latin": prompts.some((text) => /\p{sc=Han}/u.test(text) && /\p{sc=Cyrillic}/u.test(text)),
+      images: prompts.some((text) => /data:image\/png;base64,/.test(text)),
+      parsed: prompts.every(Array.isArray),
+      interleaved: isInOrder && switches > 2 * traces,
+    }).toEqual(Object.fromEntries(VARIANTS.map((each) => [each, each === variant])));
+  });
+
+  test("real exports are repeated under fresh ids, with their trees intact", async () => {
+    const real = join(folder, "real");
+    const root = { id: "a", traceId: "t", type: "SPAN", startTime: "2026-01-01T00:00:00Z", input: "text" };
+    mkdirSync(join(real, "nested"), { recursive: true });
+    expect(() => readObservations(real)).toThrow("no Langfuse export");
+    writeFileSync(join(real, "one.json"), JSON.stringify({ observations: [root] }));
+    writeFileSync(join(real, "broken.json"), "{");
+    const child = { ...root, id: "b", parentObservationId: "a" };
+    writeFileSync(join(real, "nested", "two.json"), JSON.stringify({ data: [root, child] }));
+    const { spans } = await writeRepeated(readObservations(real), 0.01, join(folder, "real.jsonl"));
+    const rows = recordsOf("real.jsonl");
+    const traceOf = new Map(rows.map(({ id, traceId }) => [id, traceId]));
+    expect([rows.length, traceOf.size, new Set(traceOf.values()).size]).toEqual([spans, spans, spans / 2]);
+    expect(rows.filter((row) => traceOf.get(row.parentObservationId ?? "") === row.traceId)).toHaveLength(spans / 2);
   });
 
   test("an unknown extension is refused", async () => {
