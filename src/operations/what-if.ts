@@ -8,6 +8,7 @@ import type { AnyAnalyzer } from "../stages/analyze/analyzer.js";
 import { cacheMisses } from "../stages/analyze/cache/index.js";
 import { oversizedResults } from "../stages/analyze/oversized-results.js";
 import { analyzersRun, freshStore, rerun } from "../stages/analyze/refresh.js";
+import { runTracePass } from "../stages/analyze/runner.js";
 import { listCost, PriceList } from "../stages/normalize/prices.js";
 import { sumUsd } from "../stages/query/plain.js";
 import { applyScope, type Filter, pickFilter } from "../stages/query/scope.js";
@@ -79,10 +80,13 @@ export async function whatIf(workspace: Workspace, options: WhatIfOptions): Prom
   }
   if (cap) {
     const settings = { oversized_results: { enabled: true, min_tokens: cap, cap_tokens: cap } };
+    // No result can be over the cap in a run where all the results of each tool are not.
+    const among = `trace_id IN (SELECT trace_id FROM scope_traces SEMI JOIN
+      (FROM context_costs WHERE source = 'tool_results' AND tokens > ${cap}) USING (trace_id))`;
     add(
       "cap_tool_results",
       `Tool results capped at ${formatCount(cap)} tokens`,
-      await savingFound(workspace, store, oversizedResults, settings, options),
+      await savingFound(workspace, store, oversizedResults, settings, options, among),
     );
   }
   return { filter: pickFilter(options), total_cost_usd: formatMoney(total), scenarios, caveat: CAVEAT };
@@ -136,18 +140,26 @@ async function reprice(
   return { calls, saving };
 }
 
-/** What an analyzer finds under these settings, leaving its stored findings as they are. */
+/**
+ * What an analyzer finds under these settings, leaving its stored findings as they are. For one that looks at a trace
+ * at a time, `among` is a SQL condition that holds for every trace in which it could find something.
+ */
 function savingFound(
   workspace: Workspace,
   store: Store,
   analyzer: AnyAnalyzer,
   settings: Partial<AnalyzerSettings>,
   { agent }: Filter,
+  among?: string,
 ): Promise<Money> {
   return store.db.transaction(async () => {
     const stored = (await analyzersRun(store))[analyzer.key];
-    if (JSON.stringify(stored) !== JSON.stringify(settings[analyzer.key]))
-      await rerun(workspace, store, [analyzer], settings);
+    if (JSON.stringify(stored) !== JSON.stringify(settings[analyzer.key])) {
+      if (among) {
+        await store.db.run(`DELETE FROM findings WHERE analyzer = ${literal(analyzer.key)}`);
+        await runTracePass(workspace, store, { scope: among, normalize: false, analyzers: settings });
+      } else await rerun(workspace, store, [analyzer], settings);
+    }
     const { saving } = await store.db.one<{ saving: Money }>(`
       SELECT ${sumUsd("wasted_cost_usd + saving_usd")} AS saving FROM findings SEMI JOIN scope_traces USING (trace_id)
       WHERE kind = ${literal(analyzer.kind)} AND ${agent ? `lower(agent) = lower(${literal(agent)})` : "true"}`);
