@@ -14,7 +14,9 @@ export function plain<T>(value: T): Plain<T> {
   if (typeof value === "bigint") return formatMoney(value as Money) as Plain<T>;
   if (Array.isArray(value)) return value.map(plain) as Plain<T>;
   if (typeof value !== "object" || value === null) return value as Plain<T>;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, plain(item)])) as Plain<T>;
+  const result: Record<string, unknown> = { ...(value as object) };
+  for (const key in result) result[key] = plain(result[key]);
+  return result as Plain<T>;
 }
 
 export function isoTime(time: Micros): string {

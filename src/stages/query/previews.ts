@@ -19,7 +19,9 @@ export async function readPreviews(
   if (spans.length === 0) return [];
   const among = (column: "trace_id" | "span_id"): string =>
     `${column} IN (${[...new Set(spans.map((span) => literal(span[column])))]})`;
-  const rows = `(FROM ${completeRows("imported_spans")} WHERE ${among("trace_id")} AND ${among("span_id")})`;
+  // A filter on the ids themselves would have DuckDB decompress every preview in the store.
+  const ofTraces = `(FROM imported_spans WHERE rowid IN (SELECT rowid FROM imported_spans WHERE ${among("trace_id")}))`;
+  const rows = `(FROM ${completeRows(ofTraces)} WHERE ${among("span_id")})`;
   const columns = "trace_id, span_id, name, input_preview, output_preview";
   const found = await db.all<SpanPreview>(`SELECT ${columns} FROM ${rows}`);
   // Merging reads every column, so it is done only if some span has copies.

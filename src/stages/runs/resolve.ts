@@ -23,7 +23,7 @@ async function latestRun(db: Database): Promise<string> {
     "SELECT import_id FROM imports WHERE complete AND span_rows > 0 QUALIFY imported_at = max(imported_at) OVER ()";
   const [run] = await db.all<{ trace_id: string }>(`
     SELECT trace_id FROM counted_traces
-    ORDER BY trace_id IN (SELECT trace_id FROM imported_spans WHERE import_id IN (${lastImports})) DESC, start_time DESC, trace_id
+    ORDER BY trace_id IN (SELECT DISTINCT trace_id FROM imported_spans WHERE import_id IN (${lastImports})) DESC, start_time DESC, trace_id
     LIMIT 1`);
   if (!run) throw new AgentProfError("not_found", "There are no runs in the store.");
   return run.trace_id;
