@@ -1,7 +1,7 @@
 import { formatMoney, money } from "../model/money.js";
 import type { SpanStatus } from "../model/span.js";
 import { runNotes } from "../record/notes.js";
-import { isAmong, type NamedFinding, nameFindings } from "../stages/fork/compare-findings.js";
+import { among, type NamedFinding, nameFindings } from "../stages/fork/compare-findings.js";
 import {
   type AlignedStep,
   alignSteps,
@@ -88,6 +88,7 @@ export async function diffRuns(workspace: Workspace, referenceA: string, referen
   const a = await measure(workspace, referenceA);
   const b = await measure(workspace, referenceB);
   const steps = alignSteps(a.steps, b.steps);
+  const [isInA, isInB] = [among(a.findings), among(b.findings)];
   return {
     a: a.side,
     b: b.side,
@@ -95,9 +96,9 @@ export async function diffRuns(workspace: Workspace, referenceA: string, referen
     first_divergence: steps.find(({ change }) => change !== "same" && change !== "unknown") ?? null,
     steps,
     findings: {
-      cured: a.findings.filter((finding) => !isAmong(finding, b.findings)),
-      introduced: b.findings.filter((finding) => !isAmong(finding, a.findings)),
-      remaining: b.findings.filter((finding) => isAmong(finding, a.findings)),
+      cured: a.findings.filter((finding) => !isInB(finding)),
+      introduced: b.findings.filter((finding) => !isInA(finding)),
+      remaining: b.findings.filter(isInA),
     },
   };
 }

@@ -15,7 +15,8 @@ export interface InspectedRun {
 }
 
 export function plainDocument(document: RunDocument): RunDocument {
-  return JSON.parse(withoutNonFinite(stringifyExact(document)));
+  const text = stringifyExact(document);
+  return JSON.parse(/NaN|Infinity/.test(text) ? withoutNonFinite(text) : text);
 }
 
 /** A run from any source, with its steps and findings. */

@@ -2,8 +2,10 @@ import { emitKeypressEvents, type Key } from "node:readline";
 import { stringifyExact } from "../../model/exact-json.js";
 import { plural } from "../../model/format.js";
 import { isObject } from "../../model/json.js";
+import { getOrAdd } from "../../model/memo.js";
 import { type RunDocument, type RunStep, stepSpanIds } from "../../model/run-document.js";
 import type { ShownRun } from "../../operations/runs.js";
+import type { RunFinding } from "../../stages/runs/diagnosis.js";
 import { printRunHeader } from "./run.js";
 import { Screen } from "./screen.js";
 
@@ -13,16 +15,18 @@ const HELP = "→ next  ← back  ↑↓ scroll  f next finding  g/G first/last 
 /** Shows recorded steps. Nothing is executed. */
 export class Replay {
   private readonly ids: string[];
+  private readonly findings = new Map<string | null | undefined, RunFinding[]>();
 
   constructor(
     private readonly shown: ShownRun,
     private readonly document: RunDocument,
   ) {
     this.ids = stepSpanIds(document.steps);
+    for (const finding of shown.diagnosis.findings) getOrAdd(this.findings, finding.step_id, () => []).push(finding);
   }
 
-  private findingsAt(index: number) {
-    return this.shown.diagnosis.findings.filter(({ step_id }) => step_id === this.ids[index]);
+  private findingsAt(index: number): RunFinding[] {
+    return this.findings.get(this.ids[index]) ?? [];
   }
 
   private printStep(screen: Screen, index: number, maxChars: number): void {

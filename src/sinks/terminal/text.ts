@@ -8,8 +8,11 @@ export function clean(text: string): string {
   return text.replace(UNSAFE, (char) => (/\s/.test(char) ? " " : "\ufffd"));
 }
 
+/** Each of these takes one column: Latin, Greek and Cyrillic letters, punctuation, and what trees are drawn with. */
+const NARROW = /^[ -~·\u00c0-\u024f\u0391-\u0482\u2010-\u2027\u2500-\u257f▲]*$/;
+
 export function width(text: string): number {
-  return /^[ -~]*$/.test(text) ? text.length : stringWidth(text);
+  return NARROW.test(text) ? text.length : stringWidth(text);
 }
 
 /** Splits off as much as fits. */

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import type { RunDocument } from "../../model/run-document.js";
 import { runNotes, stepNotes } from "../../record/notes.js";
-import { isAmong, type NamedFinding } from "../fork/compare-findings.js";
+import { among, type NamedFinding } from "../fork/compare-findings.js";
 import type { Lesson, LessonEvidence } from "./lesson.js";
 import { describeCure, failedRunRule, ruleFor } from "./wording.js";
 
@@ -31,9 +31,8 @@ export function observe({ document, findings }: StudiedRun, forks: readonly Stud
   const cures = forks.flatMap((fork) => {
     const step = steps.find(({ step_id }) => step_id === runNotes(fork.document.run).from_step);
     const retried = fork.document.steps.find((each) => stepNotes(each).replays === step?.step_id);
-    const isSound =
-      fork.document.run.status === "success" && fork.findings.every((finding) => isAmong(finding, findings));
-    return step && retried && isSound ? [{ ...fork, step, retried }] : [];
+    const isSound = fork.document.run.status === "success" && fork.findings.every(among(findings));
+    return step && retried && isSound ? [{ ...fork, step, retried, stillHas: among(fork.findings) }] : [];
   });
   const observation = (
     rule: string,
@@ -67,7 +66,7 @@ export function observe({ document, findings }: StudiedRun, forks: readonly Stud
       ruleFor(finding),
       finding.subject,
       finding,
-      cures.find((fork) => !isAmong(finding, fork.findings)),
+      cures.find((fork) => !fork.stillHas(finding)),
     ),
   );
 }

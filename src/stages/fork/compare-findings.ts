@@ -15,6 +15,8 @@ export function nameFindings({ spans }: StoredRun, { findings }: Diagnosis): Nam
 }
 
 /** Step ids shift between runs, so findings are the same if their type and subject are. */
-export function isAmong({ failure_type, subject }: NamedFinding, others: readonly NamedFinding[]): boolean {
-  return others.some((other) => other.failure_type === failure_type && other.subject === subject);
+export function among(others: readonly NamedFinding[]): (finding: NamedFinding) => boolean {
+  const keyOf = ({ failure_type, subject }: NamedFinding): string => JSON.stringify([failure_type, subject]);
+  const keys = new Set(others.map(keyOf));
+  return (finding) => keys.has(keyOf(finding));
 }

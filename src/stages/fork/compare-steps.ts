@@ -2,10 +2,7 @@ import { type RunDocument, stepSpanIds } from "../../model/run-document.js";
 import type { SpanKind } from "../../model/span.js";
 import { type StepNotes, stepNotes } from "../../record/notes.js";
 import type { Database } from "../../sinks/store/database.js";
-import { completeRows } from "../../sinks/store/schema.js";
-import { literal } from "../../sinks/store/sql.js";
-import { mergeCopies } from "../normalize/duplicates.js";
-import type { StoredRun, StoredSpan } from "../runs/load.js";
+import { importedSpans, type StoredRun, type StoredSpan } from "../runs/load.js";
 import { align } from "./align.js";
 
 export interface ComparedStep {
@@ -42,9 +39,10 @@ export async function loadSteps(
   { trace, spans }: StoredRun,
   { steps }: RunDocument,
 ): Promise<ComparedStep[]> {
+  const hasCopies = spans.some(({ copies }) => copies > 1);
   const rows = await db.all<{ span_id: string; input_hash: string | null; output_hash: string | null }>(`
     SELECT span_id, coalesce(input_facts->>'fingerprint', input_hash) AS input_hash, output_hash
-    FROM (${mergeCopies(`(FROM ${completeRows("imported_spans")} WHERE trace_id = ${literal(trace.trace_id)})`)})`);
+    FROM ${importedSpans(trace.trace_id, hasCopies)}`);
   const hashes = new Map(rows.map((row) => [row.span_id, row]));
   const notesById = new Map(stepSpanIds(steps).map((id, index) => [id, stepNotes(steps[index] ?? {})]));
   return spans

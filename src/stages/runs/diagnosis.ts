@@ -173,7 +173,8 @@ export function diagnose({ trace, spans }: StoredRun, all: readonly RunFinding[]
 }
 
 function fold({ failure_type, message, step_ids, issue_id, claimed_cost_usd }: RunFinding, cover: RunFinding): void {
-  const earlier = (cover.evidence[failure_type] ?? []) as unknown[];
-  cover.evidence = { ...cover.evidence, [failure_type]: [...earlier, { issue_id, message, step_ids }] };
+  const folded = (cover.evidence[failure_type] ?? []) as unknown[];
+  folded.push({ issue_id, message, step_ids });
+  cover.evidence = { ...cover.evidence, [failure_type]: folded };
   cover.claimed_cost_usd = formatMoney(money(cover.claimed_cost_usd) + money(claimed_cost_usd));
 }

@@ -1,3 +1,4 @@
+import { memoize } from "../../model/memo.js";
 import { toDollars } from "../../model/money.js";
 import type { RunDocument, RunStep, StepType } from "../../model/run-document.js";
 import type { SpanKind } from "../../model/span.js";
@@ -100,7 +101,7 @@ export function sanitizeRun(document: RunDocument, { privacy, ignoredKeys, metad
   const redactor = new Redactor(privacy.redact);
   const matchesGlob = compileKeyGlobs([...SECRET_KEYS, ...ignoredKeys]);
   // As whole last words, so that `max_tokens` and `className` survive.
-  const isSecret = (key: string): boolean => matchesGlob(key) || /^(token|ssn)$/.test(nameWords(key).at(-1) ?? "");
+  const isSecret = memoize((key) => matchesGlob(key) || /^(token|ssn)$/.test(nameWords(key).at(-1) ?? ""));
   const text = <T>(value: T): T => maskKeys(redactor.redactValue(value), isSecret) as T;
   return protectRun(document, { id: (id) => id, text, body: metadataOnly ? () => METADATA_ONLY : text });
 }

@@ -27,18 +27,25 @@ export interface StoredRun {
   spans: StoredSpan[];
 }
 
+/** SQL for a run's spans as imported, one row each. Planning a merge takes longer than reading a run with no copies. */
+export function importedSpans(traceId: string, hasCopies: boolean): string {
+  const rows = `(FROM ${completeRows("imported_spans")} WHERE trace_id = ${literal(traceId)})`;
+  return hasCopies ? `(${mergeCopies(rows)})` : rows;
+}
+
 export async function loadRun(db: Database, traceId: string): Promise<StoredRun> {
   const ofRun = `trace_id = ${literal(traceId)}`;
   const trace = await db.one<CountedTraceRow>(`FROM counted_traces WHERE ${ofRun}`);
-  const imported = `(FROM ${completeRows("imported_spans")} WHERE ${ofRun})`;
-  // Planning the merge takes longer than reading a run.
   const { copies } = await db.one<{ copies: number }>(`SELECT max(copies) AS copies FROM counted_spans WHERE ${ofRun}`);
-  const spans = await db.all<StoredSpan>(`
+  const batches = db.stream<StoredSpan>(`
     SELECT counted.*, raw.status_message, input_preview, output_preview, input_body, output_body,
       CASE WHEN contains(input_facts, '"messageIndex"') THEN input_facts END AS input_facts
     FROM (FROM counted_spans WHERE ${ofRun}) counted
-    JOIN (${copies > 1 ? mergeCopies(imported) : imported}) raw USING (span_id)
+    JOIN ${importedSpans(traceId, copies > 1)} raw USING (span_id)
     ORDER BY counted.start_time, counted.end_time, span_id`);
+  const spans: StoredSpan[] = [];
+  // A row filled key by key is a hash table to V8. Its copy takes a fraction of the memory.
+  for await (const rows of batches) spans.push(...rows.map((row) => ({ ...row, depth: 0, isLast: false })));
   return { trace, spans: depthFirst(spans) };
 }
 
