@@ -1,7 +1,7 @@
 // Every command that needs no network, with its library call and what its result must agree with.
 import type * as library from "../src/index.js";
 import { toMicroDollars, totalsOf } from "./check.js";
-import { CLI, script } from "./measure.js";
+import { CLI, runNode, script } from "./measure.js";
 import { BASELINE, type BenchStore, type StoreTruth } from "./stores.js";
 
 /** `ok` stands in where the generator knows nothing of the result. */
@@ -41,6 +41,11 @@ const pruned = (result: library.PruneResult): Reported => ({ earlierRuns: result
 const retryLoops = (fixes: library.Fix[]): Reported => ({
   retryLoops: fixes.reduce((sum, fix) => sum + (fix.kind === "retry_loop" ? fix.issue_count : 0), 0),
 });
+
+function firstLesson(root: string): string {
+  const [, stdout] = runNode([CLI, "memory", "list", "--json"], root);
+  return JSON.parse(stdout).lessons[0].experience_id;
+}
 
 const top = (by: library.Dimension): [string, Operation] => [
   `top --by ${by}`,
@@ -130,6 +135,11 @@ export const OPERATIONS: Record<string, Operation> = {
   },
   "memory list": { read: lessons, ...WITH_LESSON },
   "memory search get_order": { read: lessons, ...WITH_LESSON },
+  "memory forget": {
+    args: ({ root }) => [firstLesson(root)],
+    read: (result: { experience_id: string }) => ({ ok: result.experience_id.startsWith("exp_") }),
+    ...WITH_LESSON,
+  },
   "baseline save": {
     args: () => [BASELINE],
     call: (agentprof, workspace) => agentprof.saveBaseline(workspace, BASELINE),
