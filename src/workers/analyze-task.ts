@@ -1,3 +1,4 @@
+import type { JsonObject } from "../model/json.js";
 import { RowSet } from "../sinks/store/batch.js";
 import { addFindings } from "../stages/analyze/findings.js";
 import { loadPlugins } from "../stages/analyze/plugins.js";
@@ -35,11 +36,18 @@ export async function analyzeTraces({ partition, pricing, normalize, analyzers }
   return { batches: rows.encode() };
 }
 
-export function judgeRows({ partition, analyzers }: JudgeTask): RowsResult {
+export function judgeRows({ partition, columns, analyzers }: JudgeTask): RowsResult {
   const rows = new RowSet();
+  // An object that gains its keys one by one becomes a slow dictionary. A copy of a parsed one does not.
+  const blank: JsonObject = JSON.parse(`{${columns.map((column) => `${JSON.stringify(column)}:null`)}}`);
+  const named = (values: unknown): JsonObject => {
+    const row = { ...blank };
+    for (let at = 0; at < columns.length; at++) row[columns[at] as string] = (values as unknown[])[at];
+    return row;
+  };
   for (const [analyzer, settings] of selected(analyzers)) {
     for (const lines of readTraces(partition))
-      addFindings(analyzer, analyzer.acrossTraces?.judge(lines, settings) ?? [], rows);
+      addFindings(analyzer, analyzer.acrossTraces?.judge(lines.map(named), settings) ?? [], rows);
   }
   return { batches: rows.encode() };
 }

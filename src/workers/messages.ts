@@ -87,6 +87,8 @@ export interface TraceTask {
 export interface JudgeTask {
   type: "judge";
   partition: Partition;
+  /** The names of the values in each line. */
+  columns: string[];
   analyzers: Partial<AnalyzerSettings>;
 }
 

@@ -14,13 +14,15 @@ export interface DatabaseOptions {
 
 /** One DuckDB connection. Query results are plain values: counts as numbers, Money for decimals, Micros for times. */
 export class Database {
+  readonly memoryMegabytes: number;
   private readonly appender: Appender;
 
   private constructor(
     private readonly instance: DuckDBInstance,
     private readonly connection: DuckDBConnection,
-    threads: number,
+    { threads, memoryMegabytes }: DatabaseOptions,
   ) {
+    this.memoryMegabytes = memoryMegabytes;
     this.appender = new Appender(connection, threads);
   }
 
@@ -31,8 +33,10 @@ export class Database {
       memory_limit: `${options.memoryMegabytes}MB`,
       threads: String(options.threads),
       temp_directory: options.spillFolder,
+      // By default five row groups of each table wait, uncompressed, to be written together.
+      write_buffer_row_group_count: "1",
     });
-    return new Database(instance, await instance.connect(), options.threads);
+    return new Database(instance, await instance.connect(), options);
   }
 
   async run(sql: string, parameters?: Parameters): Promise<void> {
@@ -49,6 +53,11 @@ export class Database {
   /** For queries that always give a row, such as aggregates. */
   async one<Row>(sql: string, parameters?: Parameters): Promise<Row> {
     return (await this.all<Row>(sql, parameters))[0] as Row;
+  }
+
+  /** Binds the query without running it. */
+  async columnsOf(sql: string): Promise<string[]> {
+    return (await this.all<{ column_name: string }>(`DESCRIBE ${sql}`)).map(({ column_name }) => column_name);
   }
 
   /** Yields a result of any size in batches. No other query may run until it ends. */

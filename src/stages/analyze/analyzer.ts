@@ -1,6 +1,7 @@
 import type { Advice, Detail, Finding } from "../../model/finding.js";
 import type { Trace } from "../../model/trace.js";
 import type { RowSet } from "../../sinks/store/batch.js";
+import type { Database } from "../../sinks/store/database.js";
 import type { Table } from "../../sinks/store/table.js";
 import type { AnalyzerSettings } from "../../workspace/config.js";
 import type { Workspace } from "../../workspace/workspace.js";
@@ -29,8 +30,11 @@ export interface Analyzer<Key extends AnalyzerKey = AnalyzerKey, D extends Detai
   inTrace?(trace: Trace, settings: AnalyzerSettings[Key], rows: RowSet): Finding<D>[];
   tables?: readonly Table[];
   acrossTraces?: {
-    /** SQL for rows with a `trace_id`. Each reaches `judge` as JSON, with the others of its trace, in any order. */
-    query(settings: AnalyzerSettings[Key]): string;
+    /**
+     * SQL for rows with a `trace_id`: one query, or several that share the work. Each row reaches `judge` as JSON, with
+     * the others of its trace, in any order.
+     */
+    query(settings: AnalyzerSettings[Key], db: Database): string | Promise<string[]>;
     judge(rows: Row[], settings: AnalyzerSettings[Key]): Finding<D>[];
   };
   advise(found: Case<D>): Advice;

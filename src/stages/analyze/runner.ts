@@ -25,7 +25,7 @@ export async function runTracePass(
   const pool = await workspace.pool();
   pool.warmUp("traces", Math.max(1, pool.started));
   const withPreviews = Boolean(analyzers.plugins?.modules.length);
-  const queries = await traceLineQueries(store.db, scope, withPreviews, workspace.databaseOptions.memoryMegabytes);
+  const queries = await traceLineQueries(store.db, scope, withPreviews);
   await distribute(workspace, store, queries, (partition) => ({
     type: "traces",
     partition,
@@ -43,10 +43,15 @@ export async function runAcrossTraces(
 ): Promise<void> {
   for (const [{ key, acrossTraces }, settings] of selected(analyzers)) {
     if (!acrossTraces) continue;
-    const query = `SELECT trace_id, to_json(found)::VARCHAR AS line FROM (${acrossTraces.query(settings)}) AS found`;
-    await distribute(workspace, store, [query], (partition) => ({
+    const found = [await acrossTraces.query(settings, store.db)].flat();
+    if (found[0] === undefined) continue;
+    // Rows travel without their keys, which would more than double them.
+    const columns = await store.db.columnsOf(found[0]);
+    const queries = found.map((query) => `SELECT trace_id, json_array(*COLUMNS(*))::VARCHAR AS line FROM (${query})`);
+    await distribute(workspace, store, queries, (partition) => ({
       type: "judge",
       partition,
+      columns,
       analyzers: { [key]: settings },
     }));
   }

@@ -57,12 +57,7 @@ const ROW_BYTES = 600;
  * Queries for `(trace_id, line)`: one line for each distinct span, and some with each trace's context. `scope` is a
  * condition on `trace_id`. Merging copies is costly, so only spans that have copies go through it.
  */
-export async function traceLineQueries(
-  db: Database,
-  scope: string,
-  withPreviews: boolean,
-  memoryMegabytes: number,
-): Promise<string[]> {
+export async function traceLineQueries(db: Database, scope: string, withPreviews: boolean): Promise<string[]> {
   const line = `concat(${SPAN_LINE}, ${withPreviews ? "',', json_array(input_preview, output_preview)," : ""} ']')`;
   const lines = (rows: string): string => `SELECT trace_id, ${line} AS line FROM (${rows})`;
   const spans = `(FROM ${completeRows("imported_spans")} WHERE ${scope})`;
@@ -77,7 +72,7 @@ export async function traceLineQueries(
     // Rounds follow time, as exports do, so each reads only its own part of the table.
     await db.run(`
       CREATE OR REPLACE TEMP TABLE rounds AS
-      SELECT key, first, last, sum(bytes) OVER (ORDER BY first, key ROWS UNBOUNDED PRECEDING) // ${Math.round(memoryMegabytes * 1e6 * MERGE_SHARE)} AS round
+      SELECT key, first, last, sum(bytes) OVER (ORDER BY first, key ROWS UNBOUNDED PRECEDING) // ${Math.round(db.memoryMegabytes * 1e6 * MERGE_SHARE)} AS round
       FROM (
         SELECT ${SPAN_KEY} AS key, min(start_time) AS first, max(start_time) AS last, sum(${ROW_BYTES} + ${sizes.join(" + ")}) AS bytes
         FROM ${spans} WHERE ${SPAN_KEY} IN (FROM repeated) GROUP BY key)`);

@@ -4,7 +4,7 @@ import { CACHE_CALLS, CACHE_PREFIXES } from "../../../sinks/store/derived-tables
 import type { Analyzer, Case } from "../analyzer.js";
 import { collectCacheRows } from "./collect.js";
 import { type CacheDetail, judgeCacheRows } from "./judge.js";
-import { type CacheRow, cacheQuery } from "./query.js";
+import { type CacheRow, cacheQueries } from "./query.js";
 
 /**
  * A prefix that the same model saw within the cache lifetime was paid for in full, or a small early change kept a
@@ -21,7 +21,10 @@ export const cacheMisses: Analyzer<"cache_misses", CacheDetail, CacheRow> = {
     return [];
   },
 
-  acrossTraces: { query: ({ lifetime_seconds }) => cacheQuery(lifetime_seconds * 1e6), judge: judgeCacheRows },
+  acrossTraces: {
+    query: ({ lifetime_seconds }, db) => cacheQueries(db, Math.round(lifetime_seconds * 1e6)),
+    judge: judgeCacheRows,
+  },
 
   advise(found) {
     const { sums, recorded, partial } = found.detail;
