@@ -1,7 +1,8 @@
 import type { DuckDBConnection, DuckDBInstance, DuckDBValue } from "@duckdb/node-api";
 import { Appender } from "./appender.js";
-import { type Batch, INLINE_BYTES, STRING_SLOT_BYTES } from "./batch.js";
-import { api, bindings } from "./duckdb.js";
+import type { Batch } from "./batch.js";
+import { api } from "./duckdb.js";
+import { TextColumn } from "./text-column.js";
 
 export type Parameters = Record<string, string | number | boolean | null>;
 
@@ -71,21 +72,12 @@ export class Database {
   async *streamText(sql: string): AsyncGenerator<[number, Uint8Array][]> {
     await this.appender.settle();
     const result = await this.connection.stream(sql);
-    for await (const { chunk, rowCount } of result) {
-      const column = (index: number, width: number): Buffer =>
-        bindings.vector_get_data(bindings.data_chunk_get_vector(chunk, index), rowCount * width) as Buffer;
-      const [numbers, slots] = [column(0, 4), column(1, STRING_SLOT_BYTES)];
-      yield Array.from({ length: rowCount }, (_, row) => {
-        const slot = row * STRING_SLOT_BYTES;
-        const length = slots.readUInt32LE(slot);
-        const text =
-          length <= INLINE_BYTES
-            ? slots.subarray(slot + 4, slot + 4 + length)
-            : bindings.get_data_from_pointer(slots.buffer as ArrayBuffer, slots.byteOffset + slot + 8, length);
-        return [numbers.readInt32LE(row * 4), text];
-      });
+    for await (const chunk of result) {
+      const numbers = chunk.getColumnVector(0);
+      const texts = new TextColumn(chunk, 1);
+      yield Array.from({ length: chunk.rowCount }, (_, row) => [numbers.getItem(row) as number, texts.bytes(row)]);
       // Frees the text now, and keeps the garbage collector from doing so while the caller reads it.
-      bindings.data_chunk_reset(chunk);
+      chunk.reset();
     }
   }
 

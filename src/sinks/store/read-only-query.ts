@@ -1,8 +1,9 @@
 import { rmSync } from "node:fs";
-import type { DuckDBConnection, DuckDBPreparedStatement, DuckDBValue } from "@duckdb/node-api";
+import type { DuckDBConnection, DuckDBDataChunk, DuckDBPreparedStatement, DuckDBValue } from "@duckdb/node-api";
 import { AgentProfError, errorMessage } from "../../model/errors.js";
 import type { DatabaseOptions } from "./database.js";
 import { api } from "./duckdb.js";
+import { TextColumn } from "./text-column.js";
 
 /** Decimals, and integers too large for a number, are strings, so that every digit is kept. Times are ISO 8601. */
 export type Cell = string | number | boolean | null | Cell[] | { [key: string]: Cell };
@@ -51,7 +52,11 @@ export async function queryReadOnly<T>(
       for (;;) {
         const chunk = await result.fetchChunk().catch(queryFailed);
         if (!chunk?.rowCount) return;
-        yield chunk.getRows().map((row) => row.map(toCell));
+        const readers = columns.map((_, index) => columnReader(chunk, index));
+        const rows = Array.from({ length: chunk.rowCount }, (_, row) => readers.map((read) => read(row)));
+        // Frees the text now, rather than when the garbage collector gets to it.
+        chunk.reset();
+        yield rows;
       }
     }
     return await consume({ columns, batches: batches() });
@@ -74,6 +79,13 @@ function queryFailed(error: unknown): never {
   const message = errorMessage(error).replace(/^Failed to [\w ]+: /, "");
   if (message.startsWith("Out of Memory")) throw error;
   throw new AgentProfError("usage", message, { cause: error });
+}
+
+function columnReader(chunk: DuckDBDataChunk, index: number): (row: number) => Cell {
+  const vector = chunk.getColumnVector(index);
+  if (!(vector instanceof api.DuckDBVarCharVector)) return (row) => toCell(vector.getItem(row));
+  const column = new TextColumn(chunk, index);
+  return (row) => column.text(row);
 }
 
 function toCell(value: DuckDBValue): Cell {

@@ -135,6 +135,8 @@ export async function ingest(
       return Database.inMemory({
         ...workspace.databaseOptions,
         memoryMegabytes: 16 * workspace.memory,
+        // One thread feeds about four workers, and each holds some 100 MB of rows.
+        threads: Math.ceil(workspace.workers / 4),
         spillFolder: "",
       });
     },

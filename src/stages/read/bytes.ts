@@ -29,6 +29,13 @@ export function countLineFeeds(bytes: Buffer): number {
   return count;
 }
 
+/** A copy that shares its buffer with nothing, so that it can be transferred. */
+export function ownCopy(bytes: Buffer): Buffer {
+  const copy = Buffer.allocUnsafeSlow(bytes.length);
+  bytes.copy(copy);
+  return copy;
+}
+
 export function asBuffer(bytes: Uint8Array): Buffer {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 }

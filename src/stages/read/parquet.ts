@@ -3,8 +3,9 @@ import { MAX_RECORD_BYTES, TOO_LARGE } from "../../model/limits.js";
 import { getOrAdd } from "../../model/memo.js";
 import type { Database } from "../../sinks/store/database.js";
 import { pathList } from "../../sinks/store/sql.js";
-import { LINE_FEED } from "./bytes.js";
+import { LINE_FEED, ownCopy } from "./bytes.js";
 import type { Chunk } from "./chunk.js";
+import { allocate } from "./spare-buffers.js";
 
 // DuckDB's own message can quote a cell.
 const UNREADABLE = "the Parquet file is truncated or corrupt";
@@ -34,35 +35,33 @@ export async function* cutParquet(
     FROM read_parquet(${pathList(paths)}, binary_as_string = true, hive_partitioning = false) AS rows`;
   let file = 0;
   let line = 1;
-  let rows: Uint8Array[] = [];
+  let rows = 0;
+  let bytes: Buffer = Buffer.alloc(0);
   let size = 0;
 
   const cut = (): { file: number; chunk: Chunk } => {
-    const bytes = Buffer.allocUnsafeSlow(size);
-    let at = 0;
-    for (const row of rows) {
-      bytes.set(row, at);
-      at += row.length;
-      bytes[at++] = LINE_FEED;
-    }
-    const chunk: Chunk = { line, offset: 0, bytes, layout: { type: "lines" } };
-    line += rows.length;
-    rows = [];
-    size = 0;
+    const filled = bytes.subarray(0, size);
+    // The chunks of small files go to a worker together, so none may hold on to a large, empty buffer.
+    const isMostlyFull = 2 * size > bytes.length;
+    const chunk: Chunk = { line, offset: 0, bytes: isMostlyFull ? filled : ownCopy(filled), layout: { type: "lines" } };
+    if (isMostlyFull) bytes = Buffer.alloc(0);
+    line += rows;
+    rows = size = 0;
     return { file, chunk };
   };
 
   try {
     for await (const batch of database.streamText(query)) {
       for (const [index, row] of batch) {
-        if (size >= chunkBytes || (index !== file && size > 0)) yield cut();
+        if (size > 0 && (size + row.length >= chunkBytes || index !== file)) yield cut();
         if (index !== file) [file, line] = [index, 1];
-        if (row.length > MAX_RECORD_BYTES) throw new InputFault(TOO_LARGE, { line: line + rows.length, offset: 0 });
-        rows.push(row);
-        size += row.length + 1;
+        if (row.length > MAX_RECORD_BYTES) throw new InputFault(TOO_LARGE, { line, offset: 0 });
+        if (size + row.length >= bytes.length) bytes = allocate(Math.max(chunkBytes, row.length + 1));
+        bytes.set(row, size);
+        size += row.length;
+        bytes[size++] = LINE_FEED;
+        rows++;
       }
-      for (let at = Math.max(0, rows.length - batch.length); at < rows.length; at++)
-        rows[at] = Buffer.from(rows[at] as Uint8Array);
     }
     if (size > 0) yield cut();
   } catch (error) {

@@ -1,6 +1,6 @@
 import { InputFault, type Position } from "../../model/errors.js";
 import { MAX_RECORD_BYTES, TOO_LARGE } from "../../model/limits.js";
-import { countLineFeeds, skipSpace } from "./bytes.js";
+import { countLineFeeds, ownCopy, skipSpace } from "./bytes.js";
 import type { Chunk, Layout } from "./chunk.js";
 import type { ByteSource } from "./source.js";
 import { allocate } from "./spare-buffers.js";
@@ -101,10 +101,4 @@ export class Window {
       yield piece;
     }
   }
-}
-
-function ownCopy(bytes: Buffer): Buffer {
-  const copy = Buffer.allocUnsafeSlow(bytes.length);
-  bytes.copy(copy);
-  return copy;
 }
