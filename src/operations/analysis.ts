@@ -46,11 +46,12 @@ export interface AnalyzeResult {
   claimed_cost_usd: Usd;
   potential_savings_usd: Usd;
   fixes: Fix[];
-  /** Plugins that failed. */
+  /** Plugins that failed, and an analyzer that had nothing to check. */
   warnings: string[];
 }
 
 const MAX_FIXES = 50;
+const NO_CONTRACTS = "Nothing was checked: agentprof.yml has no contracts under analyzers.spec_violations.";
 
 export function everyAnalyzer(): Requests {
   return Object.fromEntries(ANALYZERS.map(({ key }) => [key, {}]));
@@ -80,11 +81,13 @@ export async function analyze(
     SELECT count(*) AS issue_count, count(DISTINCT trace_id) AS affected_trace_count,
       ${["wasted_cost_usd", "claimed_cost_usd", "potential_savings_usd"].map((column) => `${sumUsd(column)} AS ${column}`)}
     FROM scope_issues WHERE ${ofKinds}`);
+  const lacksContracts =
+    named?.spec_violations && (named.spec_violations.contracts ?? configured.spec_violations.contracts).length === 0;
   return {
     analyzers: kinds,
     ...plain(totals),
     fixes: await readFixes(db, ofKinds, MAX_FIXES),
-    warnings: await readPluginFailures(db),
+    warnings: [...(lacksContracts ? [NO_CONTRACTS] : []), ...(await readPluginFailures(db))],
   };
 }
 

@@ -1,5 +1,5 @@
 import type { Effect } from "../../model/facts.js";
-import { asString, isObject } from "../../model/json.js";
+import { asString, isObject, type JsonObject } from "../../model/json.js";
 import { memoize } from "../../model/memo.js";
 
 const words = (text: string): ReadonlySet<string> => new Set(text.split(" "));
@@ -50,6 +50,11 @@ export function commandOf(input: unknown): string | undefined {
   return isObject(input) ? asString(input.command ?? input.cmd) : undefined;
 }
 
+/** The argument that may be SQL. `query` comes last, because it is as often a search. */
+export function sqlOf(input: JsonObject): string | undefined {
+  return asString(input.sql ?? input.statement ?? input.query);
+}
+
 /** Whether a tool call only reads. Its arguments outrank its name. Undefined when neither tells. */
 export function effectOf(name: string, input: unknown): Effect | undefined {
   const named = effectOfName(name);
@@ -57,7 +62,7 @@ export function effectOf(name: string, input: unknown): Effect | undefined {
   const method = asString(input.method);
   if (method && /^(get|head)$/i.test(method)) return "read";
   if (method && /^(post|put|patch|delete)$/i.test(method)) return "write";
-  const sql = asString(input.sql ?? input.query ?? input.statement);
+  const sql = sqlOf(input);
   if (sql && /^\s*(insert\s+into|update\s+\S+\s+set|delete\s+from|(drop|alter|create|truncate)\s+table)\b/i.test(sql)) {
     return "write";
   }

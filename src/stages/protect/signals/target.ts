@@ -1,7 +1,7 @@
 import type { Danger } from "../../../model/facts.js";
 import { asString, isObject, type JsonObject } from "../../../model/json.js";
 import { memoize } from "../../../model/memo.js";
-import { commandOf, namesAnyOf, nameWords } from "../effect.js";
+import { commandOf, namesAnyOf, nameWords, sqlOf } from "../effect.js";
 import { isVolatileKey } from "../payload.js";
 
 const IDENTIFYING = new Set(
@@ -39,7 +39,7 @@ export function targetOf(tool: string, input: unknown): string | null {
   }
   const command = commandOf(input);
   if (command) return programOf(command.slice(0, MAX_TARGET_CHARS));
-  const sql = bestRank === 0 ? asString(input.sql ?? input.statement ?? input.query) : undefined;
+  const sql = bestRank === 0 ? sqlOf(input) : undefined;
   const table =
     sql && /^\s*(select|with|insert|update|delete|drop|truncate|alter)\b/i.test(sql)
       ? SQL_TABLE.exec(sql)?.[1]
@@ -97,7 +97,7 @@ export function dangerOf(
   const args = isObject(input) ? input : {};
   const command = commandOf(args)?.slice(0, 2000);
   if (command) return destroysWork(command) ? { danger: "broad", selector: command } : null;
-  const sql = asString(args.sql ?? args.statement ?? args.query)?.slice(0, 2000);
+  const sql = sqlOf(args)?.slice(0, 2000);
   if (sql && DESTRUCTIVE_SQL.test(sql)) {
     const where = /\bwhere\b([^;]*)/i.exec(sql)?.[1];
     if (where !== undefined && /^\s*update/i.test(sql)) return null;
