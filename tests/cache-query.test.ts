@@ -36,7 +36,7 @@ test("warm and hot prefixes are those of the definition, across periods and in a
   await db.append([...encodeRows(CACHE_PREFIXES, uses), ...encodeRows(CACHE_CALLS, calls)]);
   for (const [memoryMegabytes, rounds] of [
     [200, 1],
-    [0.25, 3],
+    [100.25, 3],
   ]) {
     const queries = await cacheQueries(Object.assign(db, { memoryMegabytes }), LIFETIME);
     expect(queries).toHaveLength(rounds);

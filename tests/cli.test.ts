@@ -182,3 +182,10 @@ test.each(["another DuckDB database", "a text file"])(
     expect(readFileSync(path).equals(before)).toBe(true);
   },
 );
+
+test("analyze spec-violations says when it has no contract to check", () => {
+  const project = new Project();
+  project.json(["ingest", inputFile(JSON.stringify({ data: storyRows() }), "observations.json")]);
+  expect(project.run(["analyze", "spec-violations"]).stderr).toMatch(/^warning: Nothing was checked/);
+  expect(project.run(["analyze"]).stderr).toBe("");
+});

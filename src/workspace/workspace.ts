@@ -7,6 +7,7 @@ import type { Pool } from "../workers/pool.js";
 import { compilePrivacy, configDigest } from "./compiled-privacy.js";
 import { type Config, loadConfig, type Overrides } from "./config.js";
 import { createDataFolder, dataPaths } from "./data-folder.js";
+import { shareResources } from "./resources.js";
 
 /** The part of pino's interface that the library uses. Messages never hold trace content. */
 export interface Logger {
@@ -16,7 +17,7 @@ export interface Logger {
 export interface WorkspaceOptions {
   /** The folder that holds `agentprof.yml` and `.agentprof/`. Default: the current one. */
   root?: string;
-  /** Worker threads. Default: the available cores. */
+  /** Worker threads. Default: the available cores, or as many as `memory` has room for. */
   workers?: number;
   /** The memory budget in megabytes. DuckDB gets a share of it and spills to disk beyond that. */
   memory?: number;
@@ -26,16 +27,11 @@ export interface WorkspaceOptions {
   logger?: Logger;
 }
 
-const MAX_WORKERS = 256;
-const MIN_MEMORY = 512;
-/** Each worker has its own heap, and gives DuckDB one more thread to feed. */
-const MEMORY_PER_WORKER = 250;
-const DUCKDB_SHARE = 0.4;
-
 /** A project folder: its config, store and worker pool. The last two open on first use. Run one operation at a time. */
 export class Workspace {
   readonly workers: number;
   readonly memory: number;
+  readonly databaseOptions: { memoryMegabytes: number; threads: number };
   readonly env: NodeJS.ProcessEnv;
   readonly logger: Logger;
   readonly dataFolder: string;
@@ -52,13 +48,13 @@ export class Workspace {
     /** Of the config file. Null if there is none, or if the privacy settings are not the file's alone. */
     private readonly configDigest: string | null,
   ) {
-    this.workers = options.workers ?? availableParallelism();
-    if (!Number.isInteger(this.workers) || this.workers < 1 || this.workers > MAX_WORKERS) {
-      throw new AgentProfError("usage", `--workers must be a whole number from 1 to ${MAX_WORKERS}.`);
-    }
-    this.memory = options.memory ?? MEMORY_PER_WORKER * (2 + Math.max(2, this.workers));
-    if (!(this.memory >= MIN_MEMORY))
-      throw new AgentProfError("usage", `--memory must be at least ${MIN_MEMORY} (MB).`);
+    const resources = shareResources(options);
+    this.workers = resources.workers;
+    this.memory = resources.memory;
+    this.databaseOptions = {
+      memoryMegabytes: resources.databaseMemory,
+      threads: Math.min(this.workers, availableParallelism()),
+    };
     this.env = options.env ?? process.env;
     this.logger = options.logger ?? { debug() {} };
     this.dataFolder = dataPaths(root).folder;
@@ -75,13 +71,6 @@ export class Workspace {
     const workspace = new Workspace(root, await loadConfig(root, options.config), options, digest);
     workspace.sharePrivacy();
     return workspace;
-  }
-
-  get databaseOptions(): { memoryMegabytes: number; threads: number } {
-    return {
-      memoryMegabytes: Math.round(this.memory * DUCKDB_SHARE),
-      threads: Math.min(this.workers, availableParallelism()),
-    };
   }
 
   /** Reading does not create a store, and shares an existing one with other readers. */

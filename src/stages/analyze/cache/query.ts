@@ -25,8 +25,9 @@ export interface CacheRow extends Omit<CacheCallRow, "cost" | "call_key" | "head
   earlier_outline: string | null;
 }
 
-/** The last query joins several tables at once, so it takes this share of DuckDB's memory at a time. */
-const ROUND_SHARE = 1 / 4;
+/** The last query joins several tables at once. That takes this much memory, and some four times the size of its rows. */
+const JOIN_MEGABYTES = 100;
+const JOIN_GROWTH = 4;
 /** Roughly what a call weighs in those joins, beside its outline. */
 const CALL_BYTES = 200;
 /** DuckDB slows down in a window of many rows, so the uses of a prefix are cut into periods of this many lifetimes. */
@@ -45,7 +46,7 @@ export async function cacheQueries(db: Database, lifetimeMicros: number): Promis
   const { bytes } = await db.one<{ bytes: number }>(
     `SELECT ${CALL_BYTES} * count(*) + 2 * coalesce(sum(strlen(outline)), 0) AS bytes FROM cache_calls`,
   );
-  const rounds = Math.ceil(bytes / (db.memoryMegabytes * 1e6 * ROUND_SHARE));
+  const rounds = Math.ceil((JOIN_GROWTH * bytes) / ((db.memoryMegabytes - JOIN_MEGABYTES) * 1e6));
   return Array.from({ length: rounds }, (_, round) => suspects(lifetimeMicros, `abs(call_key) % ${rounds} = ${round}`));
 }
 
