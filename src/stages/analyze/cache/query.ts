@@ -38,14 +38,15 @@ const LIFETIMES_PER_PERIOD = 16;
  * own: DuckDB can spill one sort or join, but runs out of memory when it holds many.
  */
 export async function cacheQueries(db: Database, lifetimeMicros: number): Promise<string[]> {
+  const { bytes } = await db.one<{ bytes: number }>(
+    `SELECT ${CALL_BYTES} * count(*) + 2 * coalesce(sum(strlen(outline)), 0) AS bytes FROM cache_calls`,
+  );
+  if (bytes === 0) return [];
   await db.run(`
     CREATE OR REPLACE TEMP TABLE cache_warmth AS ${warmth(lifetimeMicros)};
     CREATE OR REPLACE TEMP TABLE cache_neighbours AS ${NEIGHBOURS};
     CREATE OR REPLACE TEMP TABLE cache_openings AS ${OPENINGS};
     CREATE OR REPLACE TEMP TABLE cache_habits AS ${HABITS}`);
-  const { bytes } = await db.one<{ bytes: number }>(
-    `SELECT ${CALL_BYTES} * count(*) + 2 * coalesce(sum(strlen(outline)), 0) AS bytes FROM cache_calls`,
-  );
   const rounds = Math.ceil((JOIN_GROWTH * bytes) / ((db.memoryMegabytes - JOIN_MEGABYTES) * 1e6));
   return Array.from({ length: rounds }, (_, round) => suspects(lifetimeMicros, `abs(call_key) % ${rounds} = ${round}`));
 }
