@@ -43,7 +43,7 @@ const MAX_REMEMBERED = 256;
  * parsed and hashed. What is remembered changes speed, never a result.
  */
 export class Outliner {
-  private readonly traces = new Map<string, Earlier>();
+  private traces = new Map<string, Earlier>();
   private readonly definitions = new Map<string, { body: unknown; part: Part }>();
   private readonly blocks = new Map<Digest, string>();
 
@@ -140,7 +140,8 @@ export class Outliner {
 
   /** Lets go of the prompts of a chunk, which may be large. */
   forgetTraces(): void {
-    this.traces.clear();
+    // V8 links a cleared table to the next, which keeps every later one alive until a full collection.
+    this.traces = new Map();
   }
 }
 
