@@ -39,7 +39,7 @@ test("from failure through fork to lesson", () => {
   ];
   const fork = project.run(["fork", "latest", ...options, "--", process.execPath, refund]);
   expect([fork.status, whatRan(fork.stdout)]).toEqual([0, ["create_refund"]]);
-  expect(fork.stdout).toContain("5 steps served, 0 patched or mocked, 2 live.");
+  expect(fork.stdout).toContain("5 steps served, 0 answered by the patch, 2 live.");
 
   const diff = project.json(["diff", run_id, "latest"]);
   expect(diff).toMatchObject({

@@ -98,3 +98,8 @@ test("new data is derived first, and the workspace works on afterwards", async (
   });
   expect(counts).toEqual([{ runs: 2 }, { runs: 4 }]);
 });
+
+test("a table is aligned however its rows are batched", () => {
+  const { stdout } = project.run(["sql", "SELECT 'a' AS k, 1 AS n UNION ALL SELECT 'a longer key', 22"]);
+  expect(stdout.split("\n").slice(2, 4).sort()).toEqual(["a              1", "a longer key  22"]);
+});

@@ -45,7 +45,22 @@ export async function* csvRows({ columns, batches }: QueryResult): AsyncGenerato
 /** A longer value pushes the rest of its row along. Nothing is cut. */
 const MAX_COLUMN_WIDTH = 60;
 
-/** The first batch sets the widths, so that printing can start before the query ends. */
+/** These rows set the widths, so that printing can start before the query ends. */
+const MEASURED_ROWS = 1000;
+
+/** Joins the first batches, which from a grouping may hold one row each. */
+async function* withFullFirst(batches: QueryResult["batches"]): QueryResult["batches"] {
+  let first: Cell[][] | null = [];
+  for await (const batch of batches) {
+    if (!first) yield batch;
+    else if (first.push(...batch) >= MEASURED_ROWS) {
+      yield first;
+      first = null;
+    }
+  }
+  if (first?.length) yield first;
+}
+
 export async function* tableRows({ columns, batches }: QueryResult): AsyncGenerator<string> {
   const header = columns.map(({ name }) => clean(name));
   let widths: number[] = [];
@@ -55,7 +70,7 @@ export async function* tableRows({ columns, batches }: QueryResult): AsyncGenera
       .map((cell, index) => pad(cell, widths[index] as number, columns[index]?.numeric ? "right" : "left"))
       .join("  ")
       .trimEnd()}\n`;
-  for await (const batch of batches) {
+  for await (const batch of withFullFirst(batches)) {
     const rows = batch.map((row) => row.map((cell) => (cell === null ? "NULL" : clean(textOf(cell)))));
     if (count === 0) {
       widths = header.map((title, index) =>

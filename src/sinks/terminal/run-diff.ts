@@ -139,7 +139,7 @@ export function printFork(screen: Screen, fork: ForkResult): void {
     from_step ? `, forked from ${parent_run_id} at ${from_step}` : `, a replay of ${parent_run_id}`,
   );
   screen.line(
-    `${plural(fork.served.length, "step")} served, ${fork.mocked.length} patched or mocked, ${fork.live.length} live.`,
+    `${plural(fork.served.length, "step")} served, ${fork.mocked.length} answered by the patch, ${fork.live.length} live.`,
   );
   if (redacted.length > 0) {
     screen.heading('Served as placeholders (a patch can give them under "values")');
