@@ -48,6 +48,7 @@ const CONTAINERS = {
   "pages, one a line": (rows) => rows.map((row) => JSON.stringify({ data: [row] })).join("\n"),
   CSV: (rows) => csv(rows, ",", "\n"),
   "CSV with a title, semicolons and CRLF": (rows) => `Export of "March\r\n\r\n${csv(rows, ";", "\r\n;;\r\n")}\r\n`,
+  "CSV with a space after each comma": (rows) => csv(rows, ", ", "\n"),
   "tab-separated values with CR": (rows) => csv(rows, "\t", "\r"),
   "gzipped JSON Lines": (rows) => gzipSync(rows.map((row) => JSON.stringify(row)).join("\n")),
 };

@@ -96,7 +96,7 @@ test("CSV rows with long cells are read as csv-parse reads them", () => {
   fc.assert(
     fc.property(row, damage, (cells, change) => {
       const text = damaged(write(cells).replace(/[\r\n]/g, " "), change);
-      const plain = orFault(() => parse(text)[0]);
+      const plain = orFault(() => parse(text, { ltrim: true })[0]);
       const fits = plain !== FAULT && plain.length >= 3 && plain.slice(3).every((extra) => extra.trim() === "");
       expect(read(text, layout)).toEqual([fits ? record(plain) : FAULT]);
     }),

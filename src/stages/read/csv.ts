@@ -25,7 +25,7 @@ const CAUSES: Partial<Record<string, string>> = {
 
 function parseRows(bytes: Buffer, delimiter: string): string[][] | InputFault {
   try {
-    return parse(bytes, { delimiter, record_delimiter: ["\r\n", "\n", "\r"], relax_column_count: true });
+    return parse(bytes, { delimiter, record_delimiter: ["\r\n", "\n", "\r"], relax_column_count: true, ltrim: true });
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
     // The library's own message quotes the cell.
