@@ -58,6 +58,10 @@ export interface FileRange {
   end: number;
 }
 
+export function sizeOf(ranges: readonly FileRange[]): number {
+  return ranges.reduce((sum, { start, end }) => sum + end - start, 0);
+}
+
 /** Lines of staged files that together hold whole traces. */
 export type Partition = FileRange[];
 

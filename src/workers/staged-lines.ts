@@ -1,14 +1,14 @@
 import { closeSync, openSync, readSync, writeSync } from "node:fs";
 import { getOrAdd } from "../model/memo.js";
 import { LINE_FEED } from "../stages/read/bytes.js";
-import type { FileRange, GroupResult, GroupTask, Partition } from "./messages.js";
+import { type FileRange, type GroupResult, type GroupTask, type Partition, sizeOf } from "./messages.js";
 
 // The workers' side of stages/analyze/partitions.ts.
 
 const TAB = 0x09;
 
 function readRanges(ranges: readonly FileRange[]): Buffer {
-  const bytes = Buffer.allocUnsafeSlow(ranges.reduce((sum, { start, end }) => sum + end - start, 0));
+  const bytes = Buffer.allocUnsafeSlow(sizeOf(ranges));
   const files = new Map<string, number>();
   try {
     let filled = 0;

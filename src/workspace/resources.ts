@@ -15,12 +15,17 @@ const MAIN_MEMORY = 200;
 const WORKER_MEMORY = 150;
 /** DuckDB gets this share of the rest, because some of what it allocates is outside its limit. */
 const DATABASE_SHARE = 0.8;
+/** Leaves DuckDB 130, of which the joins for cache misses take 100 before any row. */
 const LEAST_REST = 162;
 /** A further worker also gives DuckDB one more thread to feed. */
 const DEFAULT_PER_WORKER = 250;
 
+function threadMemory(workers: number): number {
+  return MAIN_MEMORY + WORKER_MEMORY * workers;
+}
+
 function leastMemory(workers: number): number {
-  return MAIN_MEMORY + WORKER_MEMORY * workers + LEAST_REST;
+  return threadMemory(workers) + LEAST_REST;
 }
 
 /** By default there is a worker for each core, or as many as the memory given has room for. */
@@ -38,6 +43,6 @@ export function shareResources(wanted: Partial<Pick<Resources, "workers" | "memo
   return {
     workers,
     memory,
-    databaseMemory: Math.round(DATABASE_SHARE * (memory - MAIN_MEMORY - WORKER_MEMORY * workers)),
+    databaseMemory: Math.round(DATABASE_SHARE * (memory - threadMemory(workers))),
   };
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { MEGABYTE } from "../../model/limits.js";
 import { literal } from "../../sinks/store/sql.js";
 import type { Store } from "../../sinks/store/store.js";
-import type { FileRange, Partition } from "../../workers/messages.js";
+import { type FileRange, type Partition, sizeOf } from "../../workers/messages.js";
 import type { Pool } from "../../workers/pool.js";
 import { LINE_FEED } from "../read/bytes.js";
 
@@ -36,10 +36,6 @@ export async function withPartitions(
   } finally {
     rmSync(store.scratchFolder, { recursive: true, force: true });
   }
-}
-
-export function sizeOf(ranges: readonly FileRange[]): number {
-  return ranges.reduce((sum, { start, end }) => sum + end - start, 0);
 }
 
 async function group(stretches: FileRange[], pool: Pool): Promise<Iterable<Partition>> {

@@ -1,10 +1,10 @@
 import type { Store } from "../../sinks/store/store.js";
-import type { JudgeTask, Partition, TraceTask } from "../../workers/messages.js";
+import { type JudgeTask, type Partition, sizeOf, type TraceTask } from "../../workers/messages.js";
 import type { Job } from "../../workers/pool.js";
 import type { AnalyzerSettings } from "../../workspace/config.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import { traceLineQueries } from "../normalize/stage.js";
-import { sizeOf, withPartitions } from "./partitions.js";
+import { withPartitions } from "./partitions.js";
 import { selected } from "./registry.js";
 
 export interface TracePass {

@@ -6,7 +6,7 @@ import { COMMA } from "./bytes.js";
 //   {"input": "[{\"role\": …}]", …}
 //   {"input": "[{\"role\": …},{\"role\": …}]", …}
 //
-// Comparing the repeated bytes is some thirty times faster than decoding and parsing them again.
+// Comparing the repeated bytes is far faster than decoding and parsing them again.
 
 /** A quote in a string is escaped, so these can only be a string's ends. */
 const OPENING = Buffer.from('"[{\\"');

@@ -1,5 +1,5 @@
-// Tells in one pass which groups of short strings occur in a text, with an Aho-Corasick automaton. It takes about
-// 1.5 ns a character however many strings there are; one RegExp with the same alternatives takes ten times as long.
+// Tells in one pass which groups of short strings occur in a text, with an Aho-Corasick automaton. Its time does not
+// grow with the number of strings, and one RegExp with the same alternatives takes ten times as long.
 //
 // Case is ignored, all digits are alike, and only the low byte of a character is read. So it may report a string that
 // is not there, but never misses one.
