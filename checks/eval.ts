@@ -2,7 +2,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { analyzeRun, ingest, listRuns, type RunFinding } from "../src/index.js";
+import { analyzeRun, ingest, listRuns, type RunFinding, sql } from "../src/index.js";
 import { formatPercent } from "../src/model/format.js";
 import { getOrAdd } from "../src/model/memo.js";
 import { inScratchWorkspace } from "./scratch.js";
@@ -36,11 +36,11 @@ const scoreOf = (kind: string) =>
 await inScratchWorkspace(async (workspace) => {
   await ingest(workspace, [folder]);
   const { runs } = await listRuns(workspace, { limit: Number.MAX_SAFE_INTEGER });
-  const { db } = await workspace.store("read");
-  const files = await db.all<{ trace_id: string; file: string }>(
-    "SELECT DISTINCT trace_id, parse_filename(path) AS file FROM imported_spans JOIN imports USING (import_id)",
+  const files = await sql(
+    workspace,
+    "SELECT DISTINCT trace_id, parse_filename(path) AS file FROM span_copies JOIN imports USING (import_id)",
   );
-  const fileOf = new Map(files.map(({ trace_id, file }) => [trace_id, file]));
+  const fileOf = new Map(files.map(({ trace_id, file }) => [trace_id, String(file)]));
 
   for (const { run_id, finding_count } of runs) {
     const findings = finding_count > 0 ? (await analyzeRun(workspace, run_id)).findings : [];

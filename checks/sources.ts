@@ -4,7 +4,7 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
-import { profile, withWorkspace } from "../src/index.js";
+import { profile, sql, withWorkspace } from "../src/index.js";
 
 // biome-ignore lint/suspicious/noExplicitAny: the files are read as they are, with no schema.
 type Raw = any;
@@ -88,10 +88,13 @@ async function measure(path: string): Promise<{ spans: number; runs: number; tok
   try {
     return await withWorkspace({ root, workers: 1 }, async (workspace) => {
       await profile(workspace, [path]);
-      const { db } = await workspace.store("read");
-      return db.one(`
+      const [totals] = await sql(
+        workspace,
+        `
         SELECT count(*) AS spans, count(DISTINCT trace_id) AS runs, coalesce(sum(total_tokens), 0)::DOUBLE AS tokens
-        FROM normalized_spans`);
+        FROM normalized_spans`,
+      );
+      return { spans: Number(totals?.spans), runs: Number(totals?.runs), tokens: Number(totals?.tokens) };
     });
   } finally {
     rmSync(root, { recursive: true, force: true });

@@ -7,13 +7,6 @@ const FOLDER = "dist/bundle";
 /** These are native, find their own files at run time, or are seldom used. */
 const EXTERNAL = ["@duckdb/node-bindings", "piscina", "pino", "libsql"];
 
-/** A bundler follows a plain `require`, but not one that a module makes for itself. */
-const plainRequire: Plugin = {
-  name: "plain-require",
-  transform: (code, id) =>
-    id.endsWith("duckdb.js") ? code.replace("const require = createRequire(import.meta.url);", "") : null,
-};
-
 /** yargs measures only our help text, which is ASCII. Its Unicode tables would add 70 ms to every command. */
 const asciiWidth: Plugin = {
   name: "ascii-width",
@@ -27,7 +20,7 @@ async function bundle(name: string, input: string): Promise<string[]> {
     input: { [name]: input },
     platform: "node",
     external: EXTERNAL,
-    plugins: [plainRequire, asciiWidth],
+    plugins: [asciiWidth],
     output: { dir, cleanDir: true, comments: false },
   });
   return output.flatMap((file) => (file.type === "chunk" ? file.moduleIds : []));

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { report } from "../src/stages/report/schema/report.js";
+import { report } from "../src/model/report/schema/report.js";
 
 /** Objects are left open, so that a report with keys added later still validates. */
 export function reportJsonSchema(): object {

@@ -1,9 +1,9 @@
 import { spawn } from "node:child_process";
 import { isAbsolute, relative } from "node:path";
 import type { Argv, CommandModule } from "yargs";
-import { toJson } from "../sinks/json.js";
+import { toJson } from "../model/json-text.js";
+import type { Workspace, WorkspaceOptions } from "../operations/workspace/workspace.js";
 import type { Screen } from "../sinks/terminal/screen.js";
-import type { Workspace, WorkspaceOptions } from "../workspace/workspace.js";
 
 // What commands share. Anything slow to load is imported on use, so that `--help` stays quick.
 
@@ -21,7 +21,7 @@ export type Command = CommandModule<GlobalArguments, GlobalArguments>;
 export function command<Arguments extends GlobalArguments>(
   usage: string | string[],
   describe: string,
-  builder: (yargs: Argv<GlobalArguments>) => Argv<Arguments>,
+  builder: (yargs: Argv<GlobalArguments>) => Argv<Arguments> | Promise<Argv<Arguments>>,
   handler: CommandModule<GlobalArguments, Arguments>["handler"],
 ): Command {
   return { command: usage, describe, builder, handler } as unknown as Command;
@@ -70,7 +70,7 @@ export async function workspaceOptions({ workers, memory, verbose, db }: GlobalA
 }
 
 export async function inWorkspace<T>(args: GlobalArguments, work: (workspace: Workspace) => Promise<T>): Promise<T> {
-  const { withWorkspace } = await import("../workspace/workspace.js");
+  const { withWorkspace } = await import("../operations/workspace/workspace.js");
   return withWorkspace(await workspaceOptions(args), work);
 }
 
@@ -82,8 +82,14 @@ export async function output(args: GlobalArguments, result: unknown, draw: (scre
   process.stdout.write(screen.toString());
 }
 
+/** Renderers come before the analyzers in the layout, so they are told which kinds are failures. */
+export async function failureKinds(): Promise<string[]> {
+  const { kindsOf } = await import("../stages/analyze/registry.js");
+  return kindsOf("failure");
+}
+
 export async function warn(message: string, label = "warning"): Promise<void> {
-  const { clean } = await import("../sinks/terminal/text.js");
+  const { clean } = await import("../sinks/words/text.js");
   process.stderr.write(`${label ? `${label}: ` : ""}${message.split("\n").map(clean).join("\n")}\n`);
 }
 

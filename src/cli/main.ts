@@ -1,7 +1,8 @@
 import { createRequire } from "node:module";
 import yargs from "yargs";
+import { machineFailure } from "../model/error-causes.js";
 import { AgentProfError, errorMessage, systemCode } from "../model/errors.js";
-import { toJson } from "../sinks/json.js";
+import { toJson } from "../model/json-text.js";
 import { COMMANDS } from "./commands/index.js";
 import { flag, number, text, warn } from "./context.js";
 
@@ -54,15 +55,6 @@ export async function main(argv: string[]): Promise<void> {
 function explainFailure(error: unknown): AgentProfError {
   if (error instanceof AgentProfError) return error;
   const [reason = ""] = errorMessage(error).split("\n", 1);
-  if (/no space left|ENOSPC|file too large|disk quota/i.test(reason)) {
-    return new AgentProfError(
-      "system",
-      "The disk is full. What was stored is safe: free some space, and run the command again to go on.",
-    );
-  }
-  if (/^Out of Memory/.test(reason))
-    return new AgentProfError("system", "The memory budget ran out. What was stored is safe; try a larger --memory.");
-  return systemCode(error)
-    ? new AgentProfError("usage", reason)
-    : new AgentProfError("system", `Unexpected failure: ${reason}`);
+  if (systemCode(error)) return machineFailure(error) ?? new AgentProfError("usage", reason);
+  return machineFailure(error) ?? new AgentProfError("system", `Unexpected failure: ${reason}`);
 }

@@ -1,4 +1,4 @@
-import type { Contract } from "../workspace/config.js";
+import type { Contract } from "./gallery/support-jobs.js";
 
 // Two invented runs, as a Langfuse observations export.
 

@@ -45,3 +45,15 @@ export function errorMessage(error: unknown): string {
 export function systemCode(error: unknown): string | undefined {
   return error instanceof Error && "syscall" in error ? (error as NodeJS.ErrnoException).code : undefined;
 }
+
+const CAUSES: Partial<Record<string, string>> = {
+  ENOENT: "no such file or folder",
+  ENOTDIR: "no such file or folder",
+  EACCES: "permission denied",
+};
+
+export function describeSystemError(error: unknown): string {
+  const code = systemCode(error);
+  if (!code) throw error;
+  return CAUSES[code] ?? `cannot be read (${code})`;
+}

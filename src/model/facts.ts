@@ -1,33 +1,53 @@
+import type { SafeText } from "./safe-text.js";
+
 /** The first 72 bits of an HMAC-SHA256, in base64url. Empty when hashing is switched off. */
-export type Digest = string;
+export type Digest = SafeText;
 
 export type Role = "system" | "definition" | "user" | "assistant" | "tool";
 
-/** One message or tool definition of a prompt. `size` is in UTF-8 bytes; `tool` names a definition or a result. */
-export type Segment = [role: Role, size: number, digest: Digest, tool?: string];
+/** One message or tool definition of a prompt. */
+export interface Segment {
+  role: Role;
+  /** In UTF-8 bytes. */
+  size: number;
+  digest: Digest;
+  /** The tool that a definition declares, or that a result came from. */
+  tool: SafeText | undefined;
+}
 
 /** A run of lines of a system prompt. */
-export type Block = [line: number, size: number, digest: Digest];
+export interface Block {
+  /** The first of them, counted from 1. */
+  line: number;
+  size: number;
+  digest: Digest;
+}
 
-/** A tool call that a model asked for. `args` equals the input hash of the run that answers it. */
-export type Request = [tool: string, args: Digest, callId: string | null, checks?: ArgumentFacts];
+/** A tool call that a model asked for. */
+export interface ToolRequest {
+  tool: SafeText;
+  /** Equal to the input hash of the run that answers it. */
+  args: Digest;
+  callId: SafeText | null;
+  checks: ArgumentFacts | undefined;
+}
 
-export type SchemaFault = [
-  fault: "undeclared_tool" | "unknown" | "missing" | "wrong_type" | "not_in_enum",
-  key: string,
-];
+export interface SchemaFault<Key = SafeText> {
+  fault: "undeclared_tool" | "unknown" | "missing" | "wrong_type" | "not_in_enum";
+  key: Key;
+}
 
 export interface ArgumentFacts {
   /** Where the arguments break the tool's declared schema. */
   faults?: SchemaFault[];
   /** Keys whose value is an identifier that the context never held. */
-  unseen?: string[];
+  unseen?: SafeText[];
   /** For a destructive call: whether what it selects was given to the model, word for word. */
   ordered?: boolean;
 }
 
 /** Codes for words and figures, one after another. They can be compared only within a trace. */
-export type Terms = string;
+export type Terms = SafeText;
 
 export const TERM_CHARS = 4;
 
@@ -72,9 +92,9 @@ export interface InputFacts {
   /** Tool definitions first, then messages: the order in which providers cache a prompt. */
   prompt?: Segment[];
   /** The model call whose prompt this one extends. `prompt` is stored as the segments added since. */
-  continues?: string;
-  /** The system prompt in blocks, as `encodeBlocks` writes them. */
-  blocks?: string;
+  continues?: SafeText;
+  /** The system prompt in blocks, as `unpackBlocks` reads them. */
+  blocks?: SafeText;
   temperature?: number;
   effect?: Effect;
   /** What a tool call acts on. */
@@ -86,17 +106,17 @@ export interface InputFacts {
   terms?: Terms;
   memory?: MemoryFacts;
   /** Patterns for the tools that may be called at and below this span. */
-  allowed?: string[];
+  allowed?: SafeText[];
   /** `allowed` came from a list of permissions, which may name scopes rather than tools. */
   mayBeScopes?: true;
-  callId?: string;
+  callId?: SafeText;
   messageIndex?: number;
   resultIndex?: number;
 }
 
 export interface OutputFacts {
   shape?: Shape;
-  requests?: Request[];
+  requests?: ToolRequest[];
   /** Why a model's reply could not be used as it stood. */
   cut?: "token_limit" | "unparseable";
   stance?: Stance;
@@ -125,21 +145,9 @@ export interface ErrorFacts {
   /** The error says that the tool itself does not exist. */
   unknownTool?: true;
   /** Keys of the arguments sent that the message rejects by name. */
-  rejected?: string[];
+  rejected?: SafeText[];
   /** Fields that the message says are missing. */
-  missing?: string[];
+  missing?: SafeText[];
   /** The message calls them fields, arguments or parameters. */
   missingIsField?: true;
-}
-
-// Most blocks are never read again, so they travel as one string that costs little to parse.
-export function encodeBlocks(blocks: readonly Block[]): string {
-  return blocks.join(" ");
-}
-
-export function decodeBlocks(text: string): Block[] {
-  return text.split(" ").map((block) => {
-    const [line, size, digest = ""] = block.split(",");
-    return [Number(line), Number(size), digest];
-  });
 }

@@ -54,3 +54,8 @@ export function formatList(items: readonly string[], limit = 5): string {
   const shown = items.length > limit ? [...items.slice(0, limit), `${items.length - limit} more`] : items;
   return shown.length < 2 ? shown.join("") : `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}`;
 }
+
+/** A config key as a command or flag spells it. */
+export function dashed(key: string): string {
+  return key.replaceAll("_", "-");
+}

@@ -1,3 +1,5 @@
+import { AgentProfError } from "./errors.js";
+
 export const MEGABYTE = 1024 * 1024;
 
 /** A record is parsed as one string, and its parsed form is several times larger. Langfuse stops at 80 MB a trace. */
@@ -19,3 +21,8 @@ export const MAX_SPAN_TOKENS = 2_000_000_000;
 
 export const TOO_DEEP = `JSON is nested more than ${MAX_NESTING} levels deep`;
 export const TOO_LARGE = `a record is larger than ${MAX_RECORD_BYTES / MEGABYTE} MB`;
+
+export function checkLimit(limit: number): number {
+  if (Number.isSafeInteger(limit) && limit > 0) return limit;
+  throw new AgentProfError("usage", "--limit must be a whole number from 1 up.");
+}

@@ -3,19 +3,12 @@ import type { Money } from "./money.js";
 /** Microseconds since 1970, UTC. */
 export type Micros = number;
 
-export type SpanKind =
-  | "agent"
-  | "model"
-  | "embedding"
-  | "tool"
-  | "retrieval"
-  | "memory_read"
-  | "memory_write"
-  | "chain"
-  | "guardrail"
-  | "evaluator"
-  | "event"
-  | "span";
+export type SpanKind = (typeof SPAN_KINDS)[number];
+
+declare const sourceName: unique symbol;
+
+/** A decoder's name, or the user's for a mapping. It is never text from a trace. */
+export type SourceName = string & { readonly [sourceName]: true };
 
 export type SpanStatus = "ok" | "error" | "unknown";
 
@@ -67,6 +60,7 @@ export interface Span {
   parentId: string | null;
   kind: SpanKind;
   name: string;
+  /** A source with no clock numbers its steps from zero instead; see time.ts. */
   start: Micros;
   end: Micros | null;
   updated: Micros | null;
@@ -122,6 +116,8 @@ export interface Score {
   value: number | null;
   label: string | null;
   updated: Micros | null;
+  /** For a score that is a column of another record, that record's. Its ids are masked in the score too. */
+  context?: TraceContext;
 }
 
 /** The period that one scheduled export covers. */
@@ -130,3 +126,21 @@ export interface ExportWindow {
   from: Micros;
   to: Micros;
 }
+
+export const SPAN_KINDS = [
+  "agent",
+  "model",
+  "embedding",
+  "tool",
+  "retrieval",
+  "memory_read",
+  "memory_write",
+  "chain",
+  "guardrail",
+  "evaluator",
+  "event",
+  "span",
+] as const;
+
+/** The name of a span that has none. Another copy of the span may supply one. */
+export const UNNAMED = "(unnamed)";

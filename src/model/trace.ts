@@ -1,4 +1,4 @@
-import type { Digest, ErrorFacts, InputFacts, OutputFacts, Request } from "./facts.js";
+import type { Digest, ErrorFacts, InputFacts, OutputFacts, ToolRequest } from "./facts.js";
 import type { Money } from "./money.js";
 import type { CostSplit, Micros, SpanKind, SpanStatus, Usage } from "./span.js";
 
@@ -64,7 +64,7 @@ export interface Step {
   copies: number;
   redactions: string | null;
   /** Redacted, and given only to plugins. */
-  previews: [input: string | null, output: string | null] | null;
+  previews: { input: string | null; output: string | null } | null;
 
   parent: Step | null;
   children: Step[];
@@ -76,7 +76,7 @@ export interface Step {
   isModelCall: boolean;
   /** The model call that asked for this tool run. */
   requester: Step | null;
-  request: Request | null;
+  request: ToolRequest | null;
   /** An error began here: it is no echo of a descendant's, and no pause or handoff. */
   failed: boolean;
 

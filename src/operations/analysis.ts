@@ -1,39 +1,39 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import type { Abortable } from "../model/abort.js";
 import { AgentProfError } from "../model/errors.js";
-import { literalList } from "../sinks/store/sql.js";
-import type { AnalyzerKey } from "../stages/analyze/analyzer.js";
-import { readPluginFailures } from "../stages/analyze/plugins.js";
-import { freshStore, type Requests } from "../stages/analyze/refresh.js";
-import { ANALYZERS } from "../stages/analyze/registry.js";
+import type { Audit, Fix, Summary, Usd, WaterfallStep } from "../model/report/report.js";
+import { readAudit } from "../queries/audit.js";
+import { readFixes } from "../queries/issues.js";
+import { readWaterfall } from "../queries/ledger.js";
+import { plain } from "../queries/plain.js";
+import { scopeOf } from "../queries/scope.js";
+import { readSummary, readTotals } from "../queries/summary.js";
+import { readPluginFailures } from "../sinks/store/derived/derived.js";
+import { literalList, sumUsd } from "../sinks/store/sql.js";
+import type { AnalyzerRequests, AnalyzerSettings } from "../stages/analyze/config.js";
+import { ANALYZER_SETTINGS, configuredFor, everyAnalyzer } from "../stages/analyze/config.js";
+import { ANALYZERS, builtInKinds } from "../stages/analyze/registry.js";
 import { chooseFormats } from "../stages/decode/index.js";
-import { readAudit } from "../stages/query/audit.js";
-import { readFixes } from "../stages/query/issues.js";
-import { readWaterfall } from "../stages/query/ledger.js";
-import { plain, sumUsd } from "../stages/query/plain.js";
-import { applyScope } from "../stages/query/scope.js";
-import { readSummary } from "../stages/query/summary.js";
-import type { Audit, Fix, Summary, Usd, WaterfallStep } from "../stages/report/model.js";
-import type { AnalyzerSettings } from "../workspace/config.js";
-import type { Workspace } from "../workspace/workspace.js";
+import { withFreshStore } from "./refresh/fresh-store.js";
+import type { Workspace } from "./workspace/workspace.js";
 
 export interface NormalizeResult extends Pick<Summary, "span_count" | "trace_count" | "total_cost_usd" | "tokens"> {
   audit: Audit;
 }
 
 /** Builds the canonical spans and traces, and audits the export. */
-export async function normalize(workspace: Workspace, { source }: { source?: string } = {}): Promise<NormalizeResult> {
+export async function normalize(
+  workspace: Workspace,
+  { source, signal }: Abortable & { source?: string } = {},
+): Promise<NormalizeResult> {
   chooseFormats(source, workspace.config.sources.mappings);
-  const store = await freshStore(workspace);
-  await applyScope(store.db, { source });
-  const { span_count, trace_count, total_cost_usd, tokens } = await readSummary(store);
-  return {
-    span_count,
-    trace_count,
-    total_cost_usd,
-    tokens,
-    audit: await readAudit(store.db, workspace.config.privacy.hash_inputs),
-  };
+  return withFreshStore(workspace, { signal }, async (store) => {
+    const scope = scopeOf(store.db, { source });
+    const { span_count, trace_count, total_cost_usd, tokens } = await readSummary(store, scope);
+    const audit = await readAudit(scope, workspace.config.privacy.hash_inputs);
+    return { span_count, trace_count, total_cost_usd, tokens, audit };
+  });
 }
 
 export interface AnalyzeResult {
@@ -53,42 +53,41 @@ export interface AnalyzeResult {
 const MAX_FIXES = 50;
 const NO_CONTRACTS = "Nothing was checked: agentprof.yml has no contracts under analyzers.spec_violations.";
 
-export function everyAnalyzer(): Requests {
-  return Object.fromEntries(ANALYZERS.map(({ key }) => [key, {}]));
-}
-
 /**
  * Runs the analyzers named, each with options over its config, or all that are enabled. Each replaces only its own
  * earlier results, and is kept up to date from then on.
  */
 export async function analyze(
   workspace: Workspace,
-  named?: Requests,
-  { plugins = [] }: { plugins?: string[] } = {},
+  named?: AnalyzerRequests,
+  { plugins = [], signal }: Abortable & { plugins?: string[] } = {},
 ): Promise<AnalyzeResult> {
-  const { analyzers: configured } = workspace.config;
+  const { config } = workspace;
   const requests: Record<string, object> = named ? await checkRequests(named) : everyAnalyzer();
-  for (const key of Object.keys(named ?? {}) as AnalyzerKey[]) {
-    if (!configured[key].enabled) requests[key] = { ...requests[key], enabled: true };
+  const chosen = ANALYZERS.filter((analyzer) =>
+    named ? analyzer.key in named : configuredFor(config, analyzer).enabled,
+  );
+  for (const analyzer of chosen) {
+    if (!configuredFor(config, analyzer).enabled) requests[analyzer.key] = { ...requests[analyzer.key], enabled: true };
   }
   if (plugins.length > 0) requests.plugins = withPlugins(workspace, plugins);
-  const { db } = await freshStore(workspace, "read", requests);
-  await applyScope(db);
-  const chosen = ANALYZERS.filter(({ key }) => (named ? key in named : configured[key].enabled));
-  const kinds = chosen.flatMap(({ key, kind }) => (key === "plugins" ? [] : [kind]));
+  const kinds = builtInKinds(chosen);
   const ofKinds = named ? `list_contains(${literalList(kinds)}, kind)` : "true";
-  const totals = await db.one<Omit<AnalyzeResult, "analyzers" | "fixes" | "warnings">>(`
-    SELECT count(*) AS issue_count, count(DISTINCT trace_id) AS affected_trace_count,
-      ${["wasted_cost_usd", "claimed_cost_usd", "potential_savings_usd"].map((column) => `${sumUsd(column)} AS ${column}`)}
-    FROM scope_issues WHERE ${ofKinds}`);
-  const lacksContracts =
-    named?.spec_violations && (named.spec_violations.contracts ?? configured.spec_violations.contracts).length === 0;
-  return {
-    analyzers: kinds,
-    ...plain(totals),
-    fixes: await readFixes(db, ofKinds, MAX_FIXES),
-    warnings: [...(lacksContracts ? [NO_CONTRACTS] : []), ...(await readPluginFailures(db))],
-  };
+  const contracts =
+    named?.spec_violations && (named.spec_violations.contracts ?? config.analyzers.spec_violations.contracts);
+
+  return withFreshStore(workspace, { signal, requests }, async ({ db }) => {
+    const totals = await db.one<Omit<AnalyzeResult, "analyzers" | "fixes" | "warnings">>(`
+      SELECT count(*) AS issue_count, count(DISTINCT trace_id) AS affected_trace_count,
+        ${["wasted_cost_usd", "claimed_cost_usd", "potential_savings_usd"].map((column) => `${sumUsd(column)} AS ${column}`)}
+      FROM issues WHERE ${ofKinds}`);
+    return {
+      analyzers: kinds,
+      ...plain(totals),
+      fixes: await readFixes(scopeOf(db), ofKinds, MAX_FIXES),
+      warnings: [...(contracts?.length === 0 ? [NO_CONTRACTS] : []), ...(await readPluginFailures(db))],
+    };
+  });
 }
 
 /** The settings that run the configured plugins and these too. */
@@ -98,10 +97,10 @@ export function withPlugins({ config, root }: Workspace, paths: readonly string[
   return { enabled: true, modules: [...new Set([...config.analyzers.plugins.modules, ...paths])] };
 }
 
-async function checkRequests(named: Requests): Promise<Record<string, object>> {
-  const { checkConfig } = await import("../workspace/config-schema.js");
-  const asFlag = (path: string): string => `--${path.split(".").at(-1)?.replaceAll("_", "-")}`;
-  return JSON.parse(JSON.stringify(checkConfig({ analyzers: named }, "Invalid option", asFlag).analyzers));
+async function checkRequests(named: AnalyzerRequests): Promise<Record<string, object>> {
+  const { checkFlags } = await import("../config/validate.js");
+  // Through JSON, to drop the options that were not given.
+  return JSON.parse(JSON.stringify(checkFlags(ANALYZER_SETTINGS, named)));
 }
 
 export interface LedgerResult {
@@ -111,12 +110,11 @@ export interface LedgerResult {
   waterfall: WaterfallStep[];
 }
 
-export async function costLedger(workspace: Workspace): Promise<LedgerResult> {
-  const { db } = await freshStore(workspace);
-  await applyScope(db);
-  const waterfall = await readWaterfall(db);
-  const totals = await db.one<Pick<LedgerResult, "total_cost_usd" | "total_wasted_cost_usd">>(`
-    SELECT (SELECT ${sumUsd("cost_usd")} FROM counted_traces) AS total_cost_usd,
-      (SELECT ${sumUsd("amount_usd")} FROM claims) AS total_wasted_cost_usd`);
-  return { entry_count: waterfall.reduce((sum, step) => sum + step.entry_count, 0), ...plain(totals), waterfall };
+export function costLedger(workspace: Workspace, { signal }: Abortable = {}): Promise<LedgerResult> {
+  return withFreshStore(workspace, { signal }, async ({ db }) => {
+    const scope = scopeOf(db);
+    const waterfall = await readWaterfall(scope);
+    const entry_count = waterfall.reduce((sum, step) => sum + step.entry_count, 0);
+    return { entry_count, ...(await readTotals(scope)), waterfall };
+  });
 }

@@ -1,19 +1,24 @@
+import { askLlm, buildPrompt, LLM_DETECTORS, type LlmClient, type LlmDetector } from "../features/llm/detectors.js";
+import type { Abortable } from "../model/abort.js";
+import { unlessAborted } from "../model/abort.js";
+import type { Diagnosis, RunFinding } from "../model/runs/diagnosis.js";
+import { sanitizeRun } from "../privacy/sanitize.js";
+import { diagnose, readRunFindings } from "../queries/runs/diagnosis.js";
+import { runDocument } from "../queries/runs/document.js";
+import { loadRun } from "../queries/runs/load.js";
+import { resolveRun } from "../queries/runs/resolve.js";
+import { readPluginFailures } from "../sinks/store/derived/derived.js";
 import { literal } from "../sinks/store/sql.js";
 import type { Store } from "../sinks/store/store.js";
-import { plugins as pluginAnalyzer, readPluginFailures } from "../stages/analyze/plugins.js";
-import { runTracePass } from "../stages/analyze/runner.js";
-import { type Diagnosis, diagnose, type RunFinding, readRunFindings } from "../stages/runs/diagnosis.js";
-import { runDocument, sanitizeRun } from "../stages/runs/document.js";
-import { askLlm, buildPrompt, LLM_DETECTORS, type LlmClient, type LlmDetector } from "../stages/runs/llm.js";
-import { loadRun } from "../stages/runs/load.js";
-import { resolveRun } from "../stages/runs/resolve.js";
-import { protectionFor } from "../workspace/protection.js";
-import type { Workspace } from "../workspace/workspace.js";
+import { resolveRequests } from "../stages/analyze/config.js";
+import { plugins as pluginAnalyzer } from "../stages/analyze/plugins.js";
 import { withPlugins } from "./analysis.js";
+import { withAnalyzedStore } from "./refresh/fresh-store.js";
+import { tryAnalyzer } from "./refresh/passes.js";
 import { sanitizedRun } from "./run-files.js";
-import { analyzedStore } from "./runs.js";
+import type { Workspace } from "./workspace/workspace.js";
 
-export interface AnalyzeRunOptions {
+export interface AnalyzeRunOptions extends Abortable {
   /** Paths of plugin modules to run beside the configured ones. Their findings are not stored. */
   plugins?: string[];
   /** Turns on the LLM-assisted detectors. Only redacted text reaches it, and their findings are not stored. */
@@ -27,18 +32,28 @@ export async function analyzeRun(
   reference?: string,
   options: AnalyzeRunOptions = {},
 ): Promise<Diagnosis> {
-  const { plugins = [], llm, llmDetectors = LLM_DETECTORS } = options;
-  const store = await analyzedStore(workspace, plugins.length > 0 ? "write" : "read");
-  const { db } = store;
-  const run = await loadRun(db, await resolveRun(db, reference));
-  const traceId = run.trace.trace_id;
-  const results =
-    plugins.length > 0
-      ? [await tryPlugins(workspace, store, traceId, plugins)]
-      : [{ findings: await readRunFindings(db, traceId), warnings: await readPluginFailures(db) }];
-  if (llm) {
-    const document = sanitizeRun(await runDocument(db, run), protectionFor(workspace, false));
-    for (const detector of llmDetectors) results.push(await askLlm(document, detector, llm));
+  const { plugins = [], llm, llmDetectors = LLM_DETECTORS, signal } = options;
+  const read = async (store: Store) => {
+    const { db } = store;
+    const run = await loadRun(db, await resolveRun(db, reference));
+    const traceId = run.trace.trace_id;
+    const found =
+      plugins.length > 0
+        ? await tryPlugins(workspace, store, traceId, plugins)
+        : { findings: await readRunFindings(db, traceId), warnings: await readPluginFailures(db) };
+    return { run, found, document: llm && sanitizeRun(await runDocument(db, run), workspace.policySettings()) };
+  };
+  const { run, found, document } = await withAnalyzedStore(
+    workspace,
+    options,
+    read,
+    plugins.length > 0 ? "alone" : "read",
+  );
+
+  // A model may be slow, so it is asked after the store has been let go.
+  const results = [found];
+  if (llm && document) {
+    for (const detector of llmDetectors) results.push(await unlessAborted(askLlm(document, detector, llm), signal));
   }
   return diagnose(
     run,
@@ -47,27 +62,23 @@ export async function analyzeRun(
   );
 }
 
-function tryPlugins(
+async function tryPlugins(
   workspace: Workspace,
   store: Store,
   traceId: string,
   paths: string[],
 ): Promise<{ findings: RunFinding[]; warnings: string[] }> {
   const { db } = store;
-  const scope = `trace_id = ${literal(traceId)}`;
-  const plugins = pluginAnalyzer.resolve?.(withPlugins(workspace, paths), workspace);
-  return db.transaction(async () => {
-    await db.run(`DELETE FROM findings WHERE analyzer = 'plugins' AND ${scope}; DELETE FROM plugin_failures`);
-    const stored = await readRunFindings(db, traceId);
-    await runTracePass(workspace, store, { scope, normalize: false, analyzers: { plugins } });
-    const unclaimed =
-      "(SELECT *, saving_usd AS claimed_cost_usd, saving_usd AS potential_savings_usd FROM findings WHERE analyzer = 'plugins')";
-    const found = await readRunFindings(db, traceId, unclaimed);
-    return {
-      findings: [...stored, ...found.map((finding) => ({ ...finding, issue_id: null }))],
-      warnings: await readPluginFailures(db),
-    };
-  }, "ROLLBACK");
+  const settings = resolveRequests(workspace.config, workspace.root, {
+    plugins: withPlugins(workspace, paths),
+  }).plugins;
+  const builtIn = await readRunFindings(db, traceId, "(FROM issues WHERE analyzer <> 'plugins')");
+  const trial = { analyzer: pluginAnalyzer, settings, scope: `trace_id = ${literal(traceId)}` };
+  return tryAnalyzer(workspace, store, trial, async (found) => {
+    const unclaimed = `(SELECT *, saving_usd AS claimed_cost_usd, saving_usd AS potential_savings_usd FROM ${found})`;
+    const unstored = (await readRunFindings(db, traceId, unclaimed)).map((finding) => ({ ...finding, issue_id: null }));
+    return { findings: [...builtIn, ...unstored], warnings: await readPluginFailures(db) };
+  });
 }
 
 /** Exactly what the LLM-assisted detectors would send. Nothing is sent. */

@@ -1,20 +1,24 @@
 import { existsSync, rmSync } from "node:fs";
 import { basename } from "node:path";
+import { withOverrides } from "../config/setting.js";
+import type { Budgets } from "../config/settings.js";
+import { BUDGET_SETTINGS } from "../config/settings.js";
+import { checkFlags } from "../config/validate.js";
+import { compare, runsOf, totalOf } from "../features/baseline/compare.js";
+import { baselineFiles, baselinePath, readBaseline, writeBaseline } from "../features/baseline/files.js";
+import { findOwnRuns } from "../features/baseline/own-runs.js";
+import { takeSnapshot } from "../features/baseline/snapshot.js";
+import type { Abortable } from "../model/abort.js";
+import type { Baseline, Diff } from "../model/baseline/baseline.js";
 import { AgentProfError } from "../model/errors.js";
 import { plural } from "../model/format.js";
-import { freshStore } from "../stages/analyze/refresh.js";
-import { compare, runsOf, totalOf } from "../stages/baseline/compare.js";
-import { baselineFiles, baselinePath, readBaseline, writeBaseline } from "../stages/baseline/files.js";
-import type { Baseline, Diff } from "../stages/baseline/model.js";
-import { findOwnRuns } from "../stages/baseline/own-runs.js";
-import { takeSnapshot } from "../stages/baseline/snapshot.js";
-import { checkFilter, type Filter, pickFilter } from "../stages/query/scope.js";
-import type { Usd } from "../stages/report/model.js";
-import type { Config } from "../workspace/config.js";
-import { withOverrides } from "../workspace/config.js";
-import { checkConfig } from "../workspace/config-schema.js";
-import type { Workspace } from "../workspace/workspace.js";
-import { everyAnalyzer } from "./analysis.js";
+import type { Usd } from "../model/report/report.js";
+import { checkFilter, type Filter, pickFilter } from "../queries/filter.js";
+import type { Store } from "../sinks/store/store.js";
+import { everyAnalyzer } from "../stages/analyze/config.js";
+import type { FreshOptions } from "./refresh/fresh-store.js";
+import { withFreshStore } from "./refresh/fresh-store.js";
+import type { Workspace } from "./workspace/workspace.js";
 
 export interface ListedBaseline extends Pick<Baseline, "name" | "saved_at" | "filter"> {
   path: string;
@@ -23,12 +27,12 @@ export interface ListedBaseline extends Pick<Baseline, "name" | "saved_at" | "fi
   cost_usd: Usd;
 }
 
-export interface SaveBaselineOptions extends Filter {
+export interface SaveBaselineOptions extends Filter, Abortable {
   /** Replace the file even if it is not a baseline that can be read. */
   force?: boolean;
 }
 
-export interface DiffOptions extends Filter {
+export interface DiffOptions extends Filter, Abortable {
   /** Default for both: as under `budgets` in the config. */
   minRuns?: number | string;
   includeAssumed?: boolean;
@@ -42,9 +46,18 @@ function listed(path: string, { saved_at, filter, workflows }: Baseline): Listed
   return { name: nameOf(path), path, saved_at, filter, runs: runsOf(workflows), workflows: workflows.length, cost_usd };
 }
 
-async function snapshot(workspace: Workspace, name: string, filter: Filter, where?: string): Promise<Baseline> {
+/** Both sides of a comparison must have looked for the same things, so every analyzer runs as it is configured. */
+export function withComparableStore<T>(
+  workspace: Workspace,
+  { signal, withoutRecordings }: Pick<FreshOptions, "signal" | "withoutRecordings">,
+  work: (store: Store) => Promise<T>,
+): Promise<T> {
+  return withFreshStore(workspace, { signal, withoutRecordings, requests: everyAnalyzer() }, work);
+}
+
+async function snapshot(workspace: Workspace, name: string, filter: Filter, options: Abortable): Promise<Baseline> {
   checkFilter(filter);
-  return takeSnapshot(await freshStore(workspace, "read", everyAnalyzer()), workspace.config, name, filter, where);
+  return withComparableStore(workspace, options, (store) => takeSnapshot(store, workspace.config, name, filter));
 }
 
 function requireRuns(baseline: Baseline): Baseline {
@@ -62,7 +75,7 @@ export async function saveBaseline(
   const path = baselinePath(workspace, reference);
   // A mistyped path must not overwrite some other file.
   if (existsSync(path) && !options.force) readBaseline(path);
-  const baseline = requireRuns(await snapshot(workspace, nameOf(path), pickFilter(options)));
+  const baseline = requireRuns(await snapshot(workspace, nameOf(path), pickFilter(options), options));
   writeBaseline(path, baseline);
   return listed(path, baseline);
 }
@@ -95,24 +108,24 @@ export function loadBaseline(workspace: Workspace, reference: string): Baseline 
 
 /** The store's runs, as they should be set against a baseline: its agent's part of them, and none of its own runs. */
 export async function currentRuns(
-  workspace: Workspace,
+  { config }: Workspace,
+  store: Store,
   given: Filter,
   baseline: Baseline | null,
 ): Promise<{ current: Baseline; notes: string[] }> {
   const filter = pickFilter({ ...given, agent: given.agent ?? baseline?.filter.agent });
-  const { db } = await freshStore(workspace, "read", everyAnalyzer());
-  if (baseline && (await findOwnRuns(db, baseline))) {
-    const others = await snapshot(workspace, CURRENT, filter, "trace_id NOT IN (SELECT trace_id FROM baseline_runs)");
+  const isOwn = baseline && (await findOwnRuns(store.db, baseline));
+  if (baseline && isOwn) {
+    const others = await takeSnapshot(store, config, CURRENT, filter, `NOT (${isOwn})`);
     const note = `The store also holds the ${plural(runsOf(baseline.workflows), "run")} of ${baseline.name}; they are left out of ${CURRENT}.`;
     if (others.workflows.length > 0) return { current: others, notes: [note] };
   }
-  return { current: await snapshot(workspace, CURRENT, filter), notes: [] };
+  return { current: await takeSnapshot(store, config, CURRENT, filter), notes: [] };
 }
 
 /** The config's budgets, with options over them. */
-export function budgetsWith({ config }: Workspace, options: Record<string, unknown>): Config["budgets"] {
-  const asFlag = (path: string): string => `--${path.split(".")[1]?.replaceAll("_", "-")}`;
-  return withOverrides(config.budgets, checkConfig({ budgets: options }, "Invalid option", asFlag).budgets);
+export function budgetsWith({ config }: Workspace, options: Record<string, unknown>): Budgets {
+  return withOverrides(config.budgets, checkFlags(BUDGET_SETTINGS, options));
 }
 
 const SLICE_KEYS = "since|until|environment|release|agent|source";
@@ -139,11 +152,13 @@ export async function diffBaselines(
   const load = async (reference: string): Promise<Baseline> => {
     const slice = parseSlice(reference);
     if (!slice) return loadBaseline(workspace, reference);
-    return requireRuns(await snapshot(workspace, reference, { ...filter, ...slice }));
+    return requireRuns(await snapshot(workspace, reference, { ...filter, ...slice }, options));
   };
   const before = await load(first);
   const { current, notes } =
-    second === undefined ? await currentRuns(workspace, filter, before) : { current: await load(second), notes: [] };
+    second === undefined
+      ? await withComparableStore(workspace, options, (store) => currentRuns(workspace, store, filter, before))
+      : { current: await load(second), notes: [] };
   const diff = compare(before, requireRuns(current), budgets);
   return { ...diff, notes: [...notes, ...diff.notes] };
 }

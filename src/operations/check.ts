@@ -1,17 +1,18 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { judgeBudgets, rulesOf } from "../features/baseline/budgets.js";
+import { compare, runsOf, unpricedNotes } from "../features/baseline/compare.js";
+import type { CheckResult } from "../model/baseline/baseline.js";
 import { AgentProfError } from "../model/errors.js";
-import { readPluginFailures } from "../stages/analyze/plugins.js";
+import { checkFilter, type Filter } from "../queries/filter.js";
+import { readPluginFailures } from "../sinks/store/derived/derived.js";
+import type { Config } from "../stages/analyze/config.js";
 import { ANALYZERS } from "../stages/analyze/registry.js";
-import { judgeBudgets, rulesOf } from "../stages/baseline/budgets.js";
-import { compare, runsOf, unpricedNotes } from "../stages/baseline/compare.js";
-import type { CheckResult } from "../stages/baseline/model.js";
-import { type IngestOptions, ingest } from "../stages/ingest/ingest.js";
-import { checkFilter, type Filter } from "../stages/query/scope.js";
-import type { Config } from "../workspace/config.js";
-import { type Workspace, withWorkspace } from "../workspace/workspace.js";
-import { budgetsWith, currentRuns, type DiffOptions, loadBaseline } from "./baselines.js";
+import { budgetsWith, currentRuns, type DiffOptions, loadBaseline, withComparableStore } from "./baselines.js";
+import { ingest } from "./ingest/ingest.js";
+import type { IngestOptions } from "./ingest/options.js";
+import { type Workspace, withWorkspace } from "./workspace/workspace.js";
 
 /** A number, or text such as `10%`. */
 type Limit = number | string;
@@ -41,10 +42,11 @@ export async function check(
   const baseline = budgets.baseline === null ? null : loadBaseline(workspace, budgets.baseline);
   checkFilter(options);
 
-  const measure = async (where: Workspace) => ({
-    ...(await currentRuns(where, options, baseline)),
-    pluginFailures: await readPluginFailures((await where.store("read")).db),
-  });
+  const measure = (where: Workspace) =>
+    withComparableStore(where, { signal: options.signal, withoutRecordings: where !== workspace }, async (store) => ({
+      ...(await currentRuns(where, store, options, baseline)),
+      pluginFailures: await readPluginFailures(store.db),
+    }));
   const { current, notes, pluginFailures } = await (paths.length === 0
     ? measure(workspace)
     : inScratchStore(workspace, async (scratch) => {
@@ -99,7 +101,7 @@ function toKind(given: string): string {
   throw new AgentProfError("usage", `--fail-on: there is no kind "${given}". The kinds are ${kinds.join(", ")}.`);
 }
 
-/** Runs already in the store would otherwise count towards the budgets. */
+/** Runs already in the store, or recorded in its folder, would otherwise count towards the budgets. */
 async function inScratchStore<T>(workspace: Workspace, work: (scratch: Workspace) => Promise<T>): Promise<T> {
   const { root, workers, memory, env, logger, config } = workspace;
   const folder = mkdtempSync(join(tmpdir(), "agentprof-check-"));

@@ -1,13 +1,17 @@
 import { rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { Readable } from "node:stream";
+import { withOverrides } from "../config/setting.js";
 import { STORY_CONTRACTS, storyRows } from "../demo/story.js";
-import { DEFAULT_CONFIG, withOverrides } from "../workspace/config.js";
-import { type WorkspaceOptions, withWorkspace } from "../workspace/workspace.js";
+import { streamInput } from "../inputs/input.js";
+import type { Abortable } from "../model/abort.js";
+import { DEFAULT_CONFIG } from "../stages/analyze/config.js";
+import { ingestInputs } from "./ingest/pipeline.js";
 import { type ProfileResult, profile } from "./profile.js";
 import { writeConfig } from "./setup.js";
+import { type WorkspaceOptions, withWorkspace } from "./workspace/workspace.js";
 
-export interface DemoOptions extends Pick<WorkspaceOptions, "root" | "workers" | "logger"> {
+export interface DemoOptions extends Pick<WorkspaceOptions, "root" | "workers" | "logger">, Abortable {
   /** A generated week of a fleet of agents, instead of the two small runs. */
   gallery?: boolean;
 }
@@ -35,9 +39,15 @@ export async function demo(options: DemoOptions = {}): Promise<DemoResult> {
   function* lines(): Generator<string> {
     for (const row of fleet?.generateFleet().rows ?? storyRows()) yield `${JSON.stringify(row)}\n`;
   }
-  const result = await withWorkspace({ workers: options.workers, logger: options.logger, root, env: {} }, (workspace) =>
-    profile(workspace, ["-"], { stdin: Readable.from(lines()), reportId: name, outputDir: join(folder, "reports") }),
-  );
+  const { workers, logger, signal } = options;
+  const result = await withWorkspace({ workers, logger, root, env: {} }, async (workspace) => {
+    const input = streamInput(name, () => Readable.from(lines()));
+    const ingest = await workspace.store.alone({ signal }, (use) => ingestInputs(workspace, use, [input], {}));
+    return {
+      ...(await profile(workspace, [], { reportId: name, outputDir: join(folder, "reports"), signal })),
+      ingest,
+    };
+  });
   const { summary, issues } = result.report;
   const story: DemoResult["story"] = [
     `AgentProf found ${summary.issue_count} issue(s) and $${summary.total_wasted_cost_usd} of estimated wasted spend.`,

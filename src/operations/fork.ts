@@ -1,18 +1,21 @@
 import { resolve } from "node:path";
+import { checkPatch, readPatchFile } from "../features/fork/check-patch.js";
+import { findPlaceholders } from "../features/fork/placeholders.js";
+import { checkPlan, findStep, planSteps } from "../features/fork/plan-steps.js";
+import { type AgentOutput, runAgent } from "../features/fork/run-agent.js";
+import type { Abortable } from "../model/abort.js";
 import { AgentProfError } from "../model/errors.js";
 import type { RunDocument, RunStep } from "../model/run-document.js";
+import { stepNotes } from "../model/run-notes.js";
+import type { ForkResult, ForkStop } from "../model/runs/fork.js";
+import { type InspectedRun, inspectRun } from "../queries/runs/inspect.js";
 import type { Patch } from "../record/fork/patch.js";
-import { describeStep, type ForkStop, type PlannedStep } from "../record/fork/plan.js";
-import { stepNotes } from "../record/notes.js";
-import { checkPatch, readPatchFile } from "../stages/fork/check-patch.js";
-import { findPlaceholders, type RedactedValue } from "../stages/fork/placeholders.js";
-import { checkPlan, findStep, planSteps } from "../stages/fork/plan-steps.js";
-import { type AgentOutput, runAgent } from "../stages/fork/run-agent.js";
-import type { Workspace } from "../workspace/workspace.js";
-import { diffRuns, type RunDiff } from "./diff-runs.js";
-import { type InspectedRun, inspectRun } from "./inspect-run.js";
+import { describeStep, type PlannedStep } from "../record/fork/plan.js";
+import { diffRuns } from "./diff-runs.js";
+import { withAnalyzedStore } from "./refresh/fresh-store.js";
+import type { Workspace } from "./workspace/workspace.js";
 
-export interface ReplayOptions {
+export interface ReplayOptions extends Abortable {
   /** The program that runs the agent, and its arguments. It runs in the workspace's folder, with no shell. */
   command: readonly string[];
   /** A patch, or the path of a JSON file that holds one. A replay takes only `values`. */
@@ -28,32 +31,13 @@ export interface ForkOptions extends ReplayOptions {
   from?: string;
 }
 
-export interface ForkResult {
-  run_id: string;
-  parent_run_id: string;
-  /** Null for a replay. */
-  from_step: string | null;
-  /** Nothing stopped it, and the new run ended ok or, in a replay, as the recording did. */
-  ok: boolean;
-  stop: ForkStop | null;
-  exit_code: number | null;
-  /** Step ids of the new run. */
-  served: string[];
-  mocked: string[];
-  live: string[];
-  /** What was served as a placeholder. */
-  redacted: RedactedValue[];
-  warnings: string[];
-  diff: RunDiff;
-}
-
 /** Runs the agent again: calls before the step are served from the recording, and the rest are live. */
 export async function forkRun(
   workspace: Workspace,
   reference: string | undefined,
   options: ForkOptions,
 ): Promise<ForkResult> {
-  const parent = await inspectRun(workspace, reference);
+  const parent = await inspect(workspace, reference, options);
   const from = options.from ?? parent.diagnosis.suggested_replay_step;
   if (from === null)
     throw new AgentProfError("usage", "No finding names a replay point, so give the step with --from.");
@@ -66,7 +50,11 @@ export async function replayRun(
   reference: string | undefined,
   options: ReplayOptions,
 ): Promise<ForkResult> {
-  return rerun(workspace, await inspectRun(workspace, reference), undefined, options);
+  return rerun(workspace, await inspect(workspace, reference, options), undefined, options);
+}
+
+function inspect(workspace: Workspace, reference: string | undefined, options: Abortable): Promise<InspectedRun> {
+  return withAnalyzedStore(workspace, options, ({ db }) => inspectRun(db, reference));
 }
 
 async function rerun(
@@ -75,7 +63,7 @@ async function rerun(
   forkStep: RunStep | undefined,
   options: ReplayOptions,
 ): Promise<ForkResult> {
-  const { command, allow = [], output = "inherit" } = options;
+  const { command, allow = [] } = options;
   if (!command[0])
     throw new AgentProfError("usage", "Name the command that runs the agent after --, as in `-- node agent.js`.");
   const { root, config } = workspace;
@@ -89,7 +77,9 @@ async function rerun(
   const placeholders = [...new Set(redacted.flatMap((value) => value.placeholders))];
 
   const plan = { root, parent, steps, allow: [...allow], placeholders, patchFile };
-  const ending = await runAgent(workspace, command, plan, patch, output);
+  // The agent may well use the store itself.
+  await workspace.store.release();
+  const ending = await runAgent(workspace, command, plan, patch, options);
   if (ending.runId === null) {
     throw new AgentProfError(
       "usage",
@@ -97,7 +87,7 @@ async function rerun(
         (ending.stop?.message ?? `It exited with ${ending.exitCode ?? "a signal"}.`),
     );
   }
-  const forked = (await inspectRun(workspace, ending.runId)).document;
+  const forked = (await inspect(workspace, ending.runId, options)).document;
   const stop = ending.stop ?? endedEarly(steps, forked);
   const idsWhere = (...origins: (string | undefined)[]): string[] =>
     forked.steps.filter((step) => origins.includes(stepNotes(step).served)).map(({ step_id }) => step_id);
@@ -113,7 +103,7 @@ async function rerun(
     live: idsWhere(undefined),
     redacted,
     warnings,
-    diff: await diffRuns(workspace, parent.run_id, ending.runId),
+    diff: await diffRuns(workspace, parent.run_id, ending.runId, options),
   };
 }
 

@@ -1,7 +1,8 @@
 import { AgentProfError } from "../model/errors.js";
-import { deleteLesson, type Lesson, lessonIds, readLessons } from "../stages/experience/lesson.js";
-import { filterLessons, type LessonQuery, searchLessons } from "../stages/experience/search.js";
-import type { Workspace } from "../workspace/workspace.js";
+import type { Lesson } from "../model/lesson.js";
+import { deleteLesson, lessonIds, readLessons } from "../record/lessons/files.js";
+import { filterLessons, type LessonQuery, searchLessons } from "../record/lessons/search.js";
+import type { Workspace } from "./workspace/workspace.js";
 
 export function listMemory({ root }: Workspace, options: LessonQuery = {}): { lessons: Lesson[] } {
   return { lessons: filterLessons(readLessons(root), options) };

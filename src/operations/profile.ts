@@ -1,9 +1,11 @@
-import { freshStore } from "../stages/analyze/refresh.js";
-import { type IngestOptions, type IngestSummary, ingest } from "../stages/ingest/ingest.js";
-import { checkFilter } from "../stages/query/scope.js";
-import type { Workspace } from "../workspace/workspace.js";
-import { everyAnalyzer } from "./analysis.js";
-import { checkReportId, type GeneratedReport, generateReport, type ReportOptions } from "./reports.js";
+import type { IngestSummary } from "../model/ingest.js";
+import { checkFilter } from "../queries/filter.js";
+import { everyAnalyzer } from "../stages/analyze/config.js";
+import { ingest } from "./ingest/ingest.js";
+import type { IngestOptions } from "./ingest/options.js";
+import { withFreshStore } from "./refresh/fresh-store.js";
+import { checkReportId, type GeneratedReport, type ReportOptions, writeReport } from "./reports.js";
+import type { Workspace } from "./workspace/workspace.js";
 
 export interface ProfileOptions extends IngestOptions, ReportOptions {
   /** Called between the ingest and the analysis. */
@@ -26,6 +28,9 @@ export async function profile(
   checkFilter(options);
   const ingested = paths.length > 0 ? await ingest(workspace, paths, options) : null;
   if (ingested) options.onIngested?.(ingested);
-  await freshStore(workspace, "write", everyAnalyzer());
-  return { ingest: ingested, ...(await generateReport(workspace, options)) };
+  const fresh = { signal: options.signal, use: "write", requests: everyAnalyzer() } as const;
+  return {
+    ingest: ingested,
+    ...(await withFreshStore(workspace, fresh, (store) => writeReport(workspace, store, options))),
+  };
 }

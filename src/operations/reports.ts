@@ -2,23 +2,29 @@ import { createReadStream, existsSync } from "node:fs";
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { basename, join, relative, resolve } from "node:path";
 import type { Readable } from "node:stream";
+import type { Abortable } from "../model/abort.js";
 import { AgentProfError } from "../model/errors.js";
-import type { Micros } from "../model/span.js";
-import { jsonPieces } from "../sinks/json.js";
-import { chartFiles, renderDocuments } from "../sinks/report/documents.js";
-import { freshStore } from "../stages/analyze/refresh.js";
-import { readFixes, streamIssues } from "../stages/query/issues.js";
-import { streamLedger } from "../stages/query/ledger.js";
-import { isoTime } from "../stages/query/plain.js";
-import type { Filter } from "../stages/query/scope.js";
-import { buildReport } from "../stages/report/build.js";
-import type { Report, Summary } from "../stages/report/model.js";
-import type { Workspace } from "../workspace/workspace.js";
+import { jsonPieces } from "../model/json-text.js";
+import type { Report, Summary } from "../model/report/report.js";
+import { isoTime } from "../model/time.js";
+import type { Filter } from "../queries/filter.js";
+import { readFixes, streamIssues } from "../queries/issues.js";
+import { streamLedger } from "../queries/ledger.js";
+import { buildReport } from "../queries/report/build.js";
+import { scopeOf } from "../queries/scope.js";
+import { chartFiles, renderDocuments } from "../sinks/export/report-files.js";
+import type { Database } from "../sinks/store/database.js";
+import type { ReportRow } from "../sinks/store/reports.js";
+import { recordReport } from "../sinks/store/reports.js";
+import type { Store } from "../sinks/store/store.js";
+import { kindsOf } from "../stages/analyze/registry.js";
+import { withFreshStore } from "./refresh/fresh-store.js";
+import type { Workspace } from "./workspace/workspace.js";
 
 export type ReportFormat = "markdown" | "json" | "html";
 export type ReportFiles = Record<ReportFormat, string>;
 
-export interface ReportOptions extends Filter {
+export interface ReportOptions extends Filter, Abortable {
   /** Default: one made from the time. */
   reportId?: string;
   /** Default: `.agentprof/reports`. */
@@ -50,10 +56,21 @@ export function checkReportId(id: string | undefined): string {
 }
 
 export async function generateReport(workspace: Workspace, options: ReportOptions = {}): Promise<GeneratedReport> {
+  checkReportId(options.reportId);
+  return withFreshStore(workspace, { signal: options.signal, use: "write" }, (store) =>
+    writeReport(workspace, store, options),
+  );
+}
+
+/** The store must be fresh, and open for writing. */
+export async function writeReport(
+  workspace: Workspace,
+  store: Store,
+  options: ReportOptions,
+): Promise<GeneratedReport> {
   const id = checkReportId(options.reportId);
-  const store = await freshStore(workspace, "write");
-  const { db } = store;
-  const report = await buildReport(workspace, store, id, options);
+  const scope = scopeOf(store.db, options);
+  const report = await buildReport(workspace.config, store, scope, id);
   const folder = resolve(workspace.root, options.outputDir ?? workspace.reportsFolder);
   const files: ReportFiles = {
     markdown: join(folder, `${id}.md`),
@@ -63,38 +80,37 @@ export async function generateReport(workspace: Workspace, options: ReportOption
 
   report.summary.artifacts = chartFiles(report);
   await mkdir(folder, { recursive: true });
-  for (const [name, text] of renderDocuments(report)) {
+  for (const [name, text] of renderDocuments({ ...report, failureKinds: kindsOf("failure") })) {
     // A chart left from an earlier report with this id would contradict the new one.
     await (text === null ? rm(join(folder, name), { force: true }) : writeFile(join(folder, name), text));
   }
   const whole = options.all && {
     ...report,
-    fixes: await readFixes(db),
+    fixes: await readFixes(scope),
     omitted: { fixes: 0, issues: 0, cost_ledger: 0 },
   };
-  const lists = { issues: () => streamIssues(db), cost_ledger: () => streamLedger(db) };
+  const lists = { issues: () => streamIssues(scope), cost_ledger: () => streamLedger(scope) };
   await writeFile(files.json, whole ? jsonPieces(whole, lists) : jsonPieces(report, {}));
 
   // Paths are kept relative, so that the project folder can be moved.
   const stored = Object.entries(files).map(([format, path]) => [format, relative(workspace.root, path)]);
-  await db.transaction(async () => {
-    await db.run("DELETE FROM reports WHERE report_id = $id", { id });
-    await db.run("INSERT INTO reports VALUES ($id, $project, $time::TIMESTAMP, $summary, $files)", {
-      id,
-      project: report.project,
-      time: report.generated_at.replace("Z", ""),
-      summary: JSON.stringify(report.summary),
-      files: JSON.stringify(Object.fromEntries(stored)),
-    });
+  await recordReport(store, {
+    report_id: id,
+    project: report.project,
+    generated_at: Date.parse(report.generated_at) * 1000,
+    summary: JSON.stringify(report.summary),
+    files: JSON.stringify(Object.fromEntries(stored)),
   });
   return { report, files };
 }
 
 /** Newest first. */
-export async function listReports(workspace: Workspace): Promise<ListedReport[]> {
-  const { db } = await workspace.store("read");
-  type Row = Record<"report_id" | "project" | "summary" | "files", string> & { generated_at: Micros };
-  const rows = await db.all<Row>("FROM reports ORDER BY generated_at DESC, report_id");
+export function listReports(workspace: Workspace): Promise<ListedReport[]> {
+  return workspace.store.read({}, ({ db }) => readReports(workspace, db));
+}
+
+export async function readReports(workspace: Workspace, db: Database): Promise<ListedReport[]> {
+  const rows = await db.all<ReportRow>("FROM reports ORDER BY generated_at DESC, report_id");
   return rows.map((row) => {
     const paths = Object.entries(JSON.parse(row.files) as ReportFiles).map(([format, path]) => [
       format,

@@ -1,16 +1,20 @@
+import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
-import { AgentProfError } from "../model/errors.js";
+import { isSqlite, sqliteInput } from "../inputs/sqlite.js";
 import { stringifyExact } from "../model/exact-json.js";
+import type { IngestSummary } from "../model/ingest.js";
 import type { RunDocument } from "../model/run-document.js";
-import { toOtlp } from "../sinks/otlp.js";
-import { freshStore } from "../stages/analyze/refresh.js";
-import { IngestError, type IngestOptions, type IngestSummary, ingest } from "../stages/ingest/ingest.js";
-import { runDocument, sanitizeRun } from "../stages/runs/document.js";
-import { loadRun, type StoredRun } from "../stages/runs/load.js";
-import { resolveRun } from "../stages/runs/resolve.js";
-import { isSqlite, readSqliteRuns } from "../stages/runs/sqlite.js";
-import { protectionFor } from "../workspace/protection.js";
-import type { Workspace } from "../workspace/workspace.js";
+import type { StoredRun } from "../model/runs/stored-run.js";
+import { sanitizeRun } from "../privacy/sanitize.js";
+import { runDocument } from "../queries/runs/document.js";
+import { loadRun } from "../queries/runs/load.js";
+import { resolveRun } from "../queries/runs/resolve.js";
+import { toOtlp } from "../sinks/export/otlp.js";
+import { ingest } from "./ingest/ingest.js";
+import type { IngestOptions } from "./ingest/options.js";
+import { ingestInputs } from "./ingest/pipeline.js";
+import { withFreshStore } from "./refresh/fresh-store.js";
+import type { Workspace } from "./workspace/workspace.js";
 
 export interface ImportOptions extends IngestOptions {
   /** Replace recorded runs whose ids are taken, instead of refusing the file. */
@@ -26,31 +30,19 @@ export async function importRuns(
   const settings = { ...options, reread: true, refuseKnownRuns: !options.overwrite };
   const file = resolve(workspace.root, path);
   if (path === "-" || !isSqlite(file)) return ingest(workspace, [path], settings);
-  try {
-    return await ingest(workspace, ["-"], { ...settings, stdin: readSqliteRuns(file, path) });
-  } catch (error) {
-    if (!(error instanceof IngestError)) throw error;
-    // The runs went in as lines of a stream.
-    throw new AgentProfError(
-      "input",
-      error.message.replace(/^standard input(?:, line (\d+) \(byte \d+\))?/, (_, line) =>
-        line ? `${path}, run ${line}` : path,
-      ),
-    );
-  }
+  const input = sqliteInput(realpathSync(file), path);
+  return workspace.store.alone(options, (use) => ingestInputs(workspace, use, [input], settings));
 }
 
-export async function openRun(
-  workspace: Workspace,
-  reference?: string,
-): Promise<{ run: StoredRun; document: RunDocument }> {
-  const { db } = await freshStore(workspace);
-  const run = await loadRun(db, await resolveRun(db, reference));
-  return { run, document: await runDocument(db, run) };
+export function openRun(workspace: Workspace, reference?: string): Promise<{ run: StoredRun; document: RunDocument }> {
+  return withFreshStore(workspace, {}, async ({ db }) => {
+    const run = await loadRun(db, await resolveRun(db, reference));
+    return { run, document: await runDocument(db, run) };
+  });
 }
 
 export async function sanitizedRun(workspace: Workspace, reference?: string): Promise<RunDocument> {
-  return sanitizeRun((await openRun(workspace, reference)).document, protectionFor(workspace, false));
+  return sanitizeRun((await openRun(workspace, reference)).document, workspace.policySettings());
 }
 
 /** As Agent Replay writes it: indented by two, in ASCII. */

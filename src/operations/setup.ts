@@ -1,9 +1,11 @@
 import { accessSync, constants, existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
+import { CONFIG_FILE } from "../config/paths.js";
+import { withOverrides } from "../config/setting.js";
 import { AgentProfError, systemCode } from "../model/errors.js";
-import { CONFIG_FILE, type Config, DEFAULT_CONFIG, withOverrides } from "../workspace/config.js";
-import { checkHashKey, ensureHashKey, findHashKey } from "../workspace/hash-key.js";
-import { type Workspace, type WorkspaceOptions, withWorkspace } from "../workspace/workspace.js";
+import { checkHashKey, findHashKey } from "../privacy/hash-key.js";
+import { type Config, DEFAULT_CONFIG } from "../stages/analyze/config.js";
+import { type Workspace, type WorkspaceOptions, withWorkspace } from "./workspace/workspace.js";
 
 export interface InitResult {
   config_path: string;
@@ -28,9 +30,9 @@ export async function init(options: WorkspaceOptions & { force?: boolean } = {})
   const write = options.force === true || !existsSync(path);
   if (write) await writeConfig(root, withOverrides(DEFAULT_CONFIG, { project: { name: basename(root) } }));
   return withWorkspace(options, async (workspace) => {
-    await ensureHashKey(workspace, await workspace.store("write", { create: true }));
+    await workspace.store.write({ create: true }, (store) => workspace.ensureHashKey(store));
     mkdirSync(workspace.reportsFolder, { recursive: true });
-    return { config_path: path, config_written: write, store_path: workspace.storePath };
+    return { config_path: path, config_written: write, store_path: workspace.store.path };
   });
 }
 
@@ -59,8 +61,12 @@ export async function doctor(options: WorkspaceOptions = {}): Promise<DoctorResu
   await check("config", () =>
     withWorkspace(options, async (workspace) => {
       await check("folders", () => checkFolders(workspace));
-      await check("store", async () => `${(await workspace.store("read")).path} opens.`);
-      await check("hash_key", () => checkKey(workspace, checks.at(-1)?.ok === true));
+      let storedCheck: string | null = null;
+      await check("store", async () => {
+        storedCheck = await readKeyCheck(workspace);
+        return `${workspace.store.path} opens.`;
+      });
+      await check("hash_key", () => checkKey(workspace, storedCheck));
       const raw = workspace.config.privacy.store_raw_io ? " It keeps payloads unredacted (privacy.store_raw_io)." : "";
       return existsSync(join(workspace.root, CONFIG_FILE))
         ? `${CONFIG_FILE} is valid.${raw}`
@@ -78,11 +84,20 @@ function checkFolders({ dataFolder }: Workspace): string {
   return `${dataFolder} is writable.`;
 }
 
-async function checkKey(workspace: Workspace, storeOpens: boolean): Promise<string> {
-  if (storeOpens) await checkHashKey(workspace, await workspace.store("read"));
-  const found = findHashKey(workspace);
+/** Opens the store without migrating it. */
+function readKeyCheck(workspace: Workspace): Promise<string | null> {
+  return workspace.store.alone({}, async (use) => {
+    const store = await use.open("read", { anyFormat: true });
+    store.checkFormat();
+    return store.keyCheck();
+  });
+}
+
+function checkKey({ keyPlace }: Workspace, storedCheck: string | null): string {
+  checkHashKey(keyPlace, storedCheck);
+  const found = findHashKey(keyPlace);
   if (!found) return "A key will be made at the first ingest.";
-  if (found.origin === workspace.keyPath && process.platform !== "win32" && statSync(found.origin).mode & 0o077) {
+  if (found.origin === keyPlace.path && process.platform !== "win32" && statSync(found.origin).mode & 0o077) {
     throw new AgentProfError("hash_key", `Other users can read ${found.origin}. Run chmod 600 on it.`);
   }
   return `The key comes from ${found.origin}.`;

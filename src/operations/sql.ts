@@ -1,31 +1,30 @@
-import { rowObject } from "../sinks/rows.js";
-import { type Cell, type QueryResult, queryReadOnly } from "../sinks/store/read-only-query.js";
-import { freshStore } from "../stages/analyze/refresh.js";
-import type { Workspace } from "../workspace/workspace.js";
+import type { Abortable } from "../model/abort.js";
+import { rowObject } from "../sinks/export/rows.js";
+import type { Cell, QueryResult } from "../sinks/store/duckdb/user-queries.js";
+import { withFreshStore } from "./refresh/fresh-store.js";
+import type { Workspace } from "./workspace/workspace.js";
 
-export type { Cell, QueryColumn, QueryResult } from "../sinks/store/read-only-query.js";
+export type { Cell, QueryColumn, QueryResult } from "../sinks/store/duckdb/user-queries.js";
 
-/** Runs one read-only query, and hands its rows to `consume` in batches, so that a result can be of any size. */
-export async function streamSql<T>(
+/**
+ * Runs one read-only query, and hands its rows to `consume` in batches, so that a result can be of any size. Calls that
+ * write wait until `consume` ends, so it must not wait for one.
+ */
+export function streamSql<T>(
   workspace: Workspace,
   query: string,
   consume: (result: QueryResult) => Promise<T>,
+  { signal }: Abortable = {},
 ): Promise<T> {
-  if ((await freshStore(workspace)).access === "write") await workspace.close();
-  const { path } = await workspace.store("read");
-  try {
-    return await queryReadOnly(path, query, workspace.databaseOptions, consume);
-  } finally {
-    // Closing the query's instance released this process's lock on the file, so the workspace must take it anew.
-    await workspace.close();
-  }
+  return withFreshStore(workspace, { signal, use: "user_sql" }, (store) => store.userQuery(query, consume));
 }
 
 /** Runs one read-only query, and returns all its rows. */
-export function sql(workspace: Workspace, query: string): Promise<Record<string, Cell>[]> {
-  return streamSql(workspace, query, async ({ columns, batches }) => {
+export function sql(workspace: Workspace, query: string, options: Abortable = {}): Promise<Record<string, Cell>[]> {
+  const collect = async ({ columns, batches }: QueryResult): Promise<Record<string, Cell>[]> => {
     const rows: Record<string, Cell>[] = [];
     for await (const batch of batches) rows.push(...batch.map((row) => rowObject(columns, row)));
     return rows;
-  });
+  };
+  return streamSql(workspace, query, collect, options);
 }

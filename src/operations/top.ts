@@ -1,13 +1,17 @@
+import type { Abortable } from "../model/abort.js";
 import { AgentProfError } from "../model/errors.js";
-import { analyzersRun, freshStore } from "../stages/analyze/refresh.js";
-import { DIMENSIONS, type Dimension } from "../stages/query/dimensions.js";
-import { plain, sumUsd } from "../stages/query/plain.js";
-import { applyScope, type Filter, pickFilter } from "../stages/query/scope.js";
-import { readSlices } from "../stages/query/slices.js";
-import type { Slice, Usd } from "../stages/report/model.js";
-import type { Workspace } from "../workspace/workspace.js";
+import { checkLimit } from "../model/limits.js";
+import type { Slice, Usd } from "../model/report/report.js";
+import { DIMENSIONS, type Dimension } from "../queries/dimensions.js";
+import type { Filter } from "../queries/filter.js";
+import { scopeOf } from "../queries/scope.js";
+import { readSlices } from "../queries/slices.js";
+import { readTotals } from "../queries/summary.js";
+import { analyzersRun } from "../sinks/store/derived/derived.js";
+import { withFreshStore } from "./refresh/fresh-store.js";
+import type { Workspace } from "./workspace/workspace.js";
 
-export interface TopOptions extends Filter {
+export interface TopOptions extends Filter, Abortable {
   by?: Dimension;
   limit?: number;
 }
@@ -26,14 +30,11 @@ export interface TopResult {
 export async function top(workspace: Workspace, options: TopOptions = {}): Promise<TopResult> {
   const { by = "agent", limit = by === "day" ? 366 : 20 } = options;
   if (!DIMENSIONS.includes(by)) throw new AgentProfError("usage", `--by must be one of: ${DIMENSIONS.join(", ")}.`);
-  if (!Number.isSafeInteger(limit) || limit < 1)
-    throw new AgentProfError("usage", "--limit must be a whole number from 1 up.");
-  const store = await freshStore(workspace);
-  await applyScope(store.db, options);
-  const { rows, total } = await readSlices(store.db, by, limit);
-  const totals = await store.db.one<Pick<TopResult, "total_cost_usd" | "total_wasted_cost_usd">>(`
-    SELECT (SELECT ${sumUsd("cost_usd")} FROM scope_spans) AS total_cost_usd,
-      (SELECT ${sumUsd("amount_usd")} FROM scope_claims) AS total_wasted_cost_usd`);
-  const analyzed = Object.keys(await analyzersRun(store)).length > 0;
-  return { by, filter: pickFilter(options), ...plain(totals), analyzed, rows, omitted: total - rows.length };
+  checkLimit(limit);
+  return withFreshStore(workspace, { signal: options.signal }, async (store) => {
+    const scope = scopeOf(store.db, options);
+    const { rows, total } = await readSlices(scope, by, limit);
+    const analyzed = Object.keys(await analyzersRun(store)).length > 0;
+    return { by, filter: scope.filter, ...(await readTotals(scope)), analyzed, rows, omitted: total - rows.length };
+  });
 }

@@ -1,16 +1,16 @@
 // `agentprof/record`. Nothing reachable from here may import a third-party module.
 
-export type { Lesson, LessonEvidence } from "../stages/experience/lesson.js";
+export type { Lesson, LessonEvidence } from "../model/lesson.js";
 export { type Recalled, type RecallOptions, recallLessons } from "./recall.js";
 export { DEFAULT_SECRET_PATTERNS, scrub } from "./scrub.js";
-export { Trace, trace } from "./trace.js";
+export { RunRecorder as Trace, trace } from "./trace.js";
 export {
+  type RecordedStep as Step,
   type RedactHook,
   type Run,
   type RunStatus,
   SCHEMA_VERSION,
   type SensitiveFields,
-  type Step,
   type StepType,
   type TraceDocument,
   type TraceOptions,

@@ -1,8 +1,8 @@
 import { isObject, type JsonObject } from "../model/json.js";
 import type { RunStep } from "../model/run-document.js";
+import { type StepNotes, stepNotes } from "../model/run-notes.js";
 import { attempt } from "./faults.js";
 import { servedNotes } from "./fork/plan.js";
-import { type StepNotes, stepNotes } from "./notes.js";
 import { type Call, type Recording, scope, textOf } from "./recording.js";
 import { snapshotObject } from "./snapshot.js";
 import type { StepType } from "./types.js";

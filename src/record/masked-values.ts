@@ -1,7 +1,7 @@
 import { isObject, type JsonObject } from "../model/json.js";
-import { canonical, toText } from "../stages/protect/payload.js";
-import { IGNORED } from "../stages/protect/redact/key-globs.js";
-import type { MaskedValue } from "./notes.js";
+import type { MaskedValue } from "../model/run-notes.js";
+import { canonical, toText } from "../payload/values.js";
+import { IGNORED } from "../privacy/redact/key-globs.js";
 import { childPointer, locate } from "./pointer.js";
 
 // Redaction makes different values look alike: two emails both become `[EMAIL]`. The recorder notes an HMAC for each
@@ -71,7 +71,7 @@ export function tellApart<T>(record: T, masked: readonly MaskedValue[] = []): T 
   const copy = structuredClone(record);
   for (const entry of masked) {
     const place = /^\/(input|output|task|metadata\/)/.test(entry.pointer) && locate(copy, entry.pointer);
-    if (place) place[0][place[1]] = tagged(place[0][place[1]], entry);
+    if (place) place.holder[place.key] = tagged(place.holder[place.key], entry);
   }
   return copy;
 }
@@ -90,8 +90,11 @@ function tagged(value: unknown, { digests = [], whole }: MaskedValue): unknown {
   return Array.isArray(value) ? [...value, `#${whole}`] : `${value}#${whole}`;
 }
 
-/** Whether two values that look alike were alike, as far as `now` had originals. It has none for a served placeholder. */
-export function hideTheSame(now: readonly MaskedValue[], recorded: readonly MaskedValue[]): boolean {
+/**
+ * Whether two inputs that read alike, such as "mail [EMAIL]", hid the same values. A null digest in `now` matches any:
+ * there the agent was itself holding a placeholder, which a fork had served it.
+ */
+export function hidSameValues(now: readonly MaskedValue[], recorded: readonly MaskedValue[]): boolean {
   const earlier = new Map(recorded.map((entry) => [entry.pointer, entry]));
   return now.every(({ pointer, digests = [], whole }) => {
     const other = earlier.get(pointer);

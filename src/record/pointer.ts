@@ -7,20 +7,20 @@ export function childPointer(pointer: string, key: string): string {
 }
 
 /** The object or list that holds the value, and its key there. Null if there is no such value. */
-export function locate(root: unknown, pointer: string): [holder: JsonObject, key: string] | null {
-  let place: [JsonObject, string] | null = null;
+export function locate(root: unknown, pointer: string): { holder: JsonObject; key: string } | null {
+  let place: ReturnType<typeof locate> = null;
   let value = root;
   for (const part of pointer.split("/").slice(1)) {
     const key = part.replaceAll("~1", "/").replaceAll("~0", "~");
     if (typeof value !== "object" || value === null || !Object.prototype.propertyIsEnumerable.call(value, key))
       return null;
-    place = [value as JsonObject, key];
-    value = place[0][key];
+    place = { holder: value as JsonObject, key };
+    value = place.holder[key];
   }
   return place;
 }
 
 export function valueAt(root: unknown, pointer: string): unknown {
   const place = locate(root, pointer);
-  return place?.[0][place[1]];
+  return place?.holder[place.key];
 }

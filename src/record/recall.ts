@@ -1,6 +1,7 @@
-import { type Lesson, readLessons } from "../stages/experience/lesson.js";
-import { type LessonQuery, searchLessons } from "../stages/experience/search.js";
+import type { Lesson } from "../model/lesson.js";
 import { attempt } from "./faults.js";
+import { readLessons } from "./lessons/files.js";
+import { type LessonQuery, searchLessons } from "./lessons/search.js";
 import { workspaceRoot } from "./recording.js";
 
 export interface RecallOptions extends LessonQuery {

@@ -2,22 +2,22 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { randomBytes } from "node:crypto";
 import { appendFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { dataPaths } from "../config/paths.js";
 import { errorMessage } from "../model/errors.js";
 import { isObject } from "../model/json.js";
-import { toText } from "../stages/protect/payload.js";
-import { dataPaths } from "../workspace/data-folder.js";
+import type { StepNotes } from "../model/run-notes.js";
+import { toText } from "../payload/values.js";
 import { attempt } from "./faults.js";
 import { activeFork } from "./fork/session.js";
-import type { StepNotes } from "./notes.js";
-import { loadRules } from "./settings.js";
+import { loadPolicy } from "./policy.js";
 import { snapshot, snapshotObject } from "./snapshot.js";
 import { StepProtector } from "./step-protector.js";
+import type { RecordedStep } from "./types.js";
 import {
   type Run,
   type RunFileLine,
   type RunStatus,
   SCHEMA_VERSION,
-  type Step,
   type StepType,
   type TraceOptions,
 } from "./types.js";
@@ -68,7 +68,7 @@ function isoMicros(micros: number): string {
 export class Recording {
   readonly run: Run;
   /** Finished steps, in the order in which they started. */
-  readonly steps: Step[] = [];
+  readonly steps: RecordedStep[] = [];
   readonly protector: StepProtector;
   private readonly numbers: number[] = [];
   private readonly path: string;
@@ -90,7 +90,7 @@ export class Recording {
       schema_version: SCHEMA_VERSION,
     };
     this.path = join(dataPaths(folder).runs, `${this.run.run_id}.jsonl`);
-    this.protector = new StepProtector(loadRules(folder), redact, this.run.metadata ?? {});
+    this.protector = new StepProtector(loadPolicy(folder), redact, this.run.metadata ?? {});
     fork?.offer(this);
     this.append(() => ({ run: this.header() }));
   }
@@ -109,8 +109,8 @@ export class Recording {
   }
 
   /** Redacts the step and writes it. `notes` may replace the digest; its masks replace those at the same places. */
-  finish(open: OpenStep, outcome: Outcome, notes: StepNotes = {}): Step {
-    const step: Step = { step_id: open.id, run_id: this.run.run_id, type: open.type };
+  finish(open: OpenStep, outcome: Outcome, notes: StepNotes = {}): RecordedStep {
+    const step: RecordedStep = { step_id: open.id, run_id: this.run.run_id, type: open.type };
     this.append(() => ({ n: open.n, step: Object.assign(step, this.protect(open, outcome, notes)) }));
     const place = this.numbers.findLastIndex((n) => n < open.n) + 1;
     this.numbers.splice(place, 0, open.n);
@@ -128,7 +128,7 @@ export class Recording {
     { type, name, input, metadata, parentId, start }: OpenStep,
     outcome: Outcome,
     notes: StepNotes,
-  ): Partial<Step> {
+  ): Partial<RecordedStep> {
     const { protector } = this;
     const { safe, masked } = protector.bodies({
       input,

@@ -1,10 +1,11 @@
-import { compileKeyGlobs, maskKeys } from "../stages/protect/redact/key-globs.js";
+import { compileKeyGlobs, maskKeys } from "../privacy/redact/key-globs.js";
+import { SECRET_GLOBS, SHORT_SECRET_WORDS } from "../privacy/redact/sensitive-keys.js";
 import { snapshot } from "./snapshot.js";
 
-export const DEFAULT_SECRET_PATTERNS: readonly string[] =
-  "*password* *passwd* *secret* *token* *api_key* *apikey* *access_key* *credential* authorization cookie *ssn*".split(
-    " ",
-  );
+export const DEFAULT_SECRET_PATTERNS: readonly string[] = [
+  ...SECRET_GLOBS,
+  ...SHORT_SECRET_WORDS.map((word) => `*${word}*`),
+];
 
 /** A copy with `«redacted»` under each key that matches a pattern. Only `*` and `?` are special. For `redact` hooks. */
 export function scrub<T>(value: T, patterns: readonly string[] = DEFAULT_SECRET_PATTERNS): T {

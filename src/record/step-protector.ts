@@ -1,11 +1,14 @@
 import { isObject, type JsonObject } from "../model/json.js";
 import { BODY_FIELDS } from "../model/run-document.js";
-import { canonical, isVolatileKey } from "../stages/protect/payload.js";
-import { METADATA_ONLY } from "../stages/protect/run.js";
+import type { MaskedValue, RunNotes } from "../model/run-notes.js";
+import type { TraceContext } from "../model/span.js";
+import { canonical, isVolatileKey } from "../payload/values.js";
+import type { PrivacyPolicy } from "../privacy/policy.js";
+import type { Scrubber } from "../privacy/scrubber.js";
+import { METADATA_ONLY } from "../privacy/scrubber.js";
 import { attempt } from "./faults.js";
 import { findMasked } from "./masked-values.js";
-import type { MaskedValue, RunNotes } from "./notes.js";
-import type { Rules } from "./settings.js";
+import type { FoundPolicy } from "./policy.js";
 import { snapshot, snapshotObject } from "./snapshot.js";
 import type { RedactHook, Run, SensitiveFields, StepType } from "./types.js";
 
@@ -17,53 +20,61 @@ function mapBodies(fields: SensitiveFields, change: (value: unknown) => unknown)
   return bodies;
 }
 
-/** Redacts what one run records. It is given snapshots, never the agent's own objects. */
+/** Applies the policy to what one run records. It is given snapshots, never the agent's own objects. */
 export class StepProtector {
-  /** As at ingest, the run's user and session ids are masked wherever they appear. */
-  private readonly identities: string[];
+  private readonly policy: PrivacyPolicy;
+  private readonly keepsFreeText: boolean;
+  private readonly identities: Pick<TraceContext, "userId" | "sessionId">;
+  private readonly hash = (text: string): string => this.policy.payloadHasher.digest(text);
 
   constructor(
-    private readonly rules: Rules,
+    { policy, isKnown }: FoundPolicy,
     private readonly hook: RedactHook | undefined,
     { user_id, session_id }: JsonObject,
   ) {
-    this.identities = [user_id, session_id]
-      .filter((id) => typeof id === "string" || typeof id === "number")
-      .map(String);
+    const idOf = (id: unknown): string | null => (typeof id === "string" || typeof id === "number" ? String(id) : null);
+    this.policy = policy;
+    this.keepsFreeText = isKnown;
+    this.identities = { userId: idOf(user_id), sessionId: idOf(session_id) };
+  }
+
+  /** A new one each time, as a scrubber counts what it masks and a run may be long. */
+  private get scrubber(): Scrubber {
+    return this.policy.scrubberFor(this.identities);
   }
 
   digest(type: StepType, name: string | null, input: unknown): string | undefined {
-    return this.rules.digest(canonical([type, name, input], isVolatileKey)) || undefined;
+    return this.hash(canonical([type, name, input], isVolatileKey)) || undefined;
   }
 
   bodies(fields: SensitiveFields): { safe: Bodies; masked: MaskedValue[] } {
-    const { hook, rules } = this;
+    const { hook, scrubber } = this;
     const raw = mapBodies(fields, (value) => value);
     const throughHook = (): Bodies | undefined => {
       const kept = hook?.(structuredClone(raw));
       if (!isObject(kept) || kept instanceof Promise) throw new TypeError();
       return mapBodies(kept, (value) => snapshot(value));
     };
-    const keepsBodies = rules.keeps === "raw" || rules.keeps === "redacted";
+    const keepsBodies = this.policy.bodyForm !== "dropped";
     const kept =
       keepsBodies && (hook ? attempt("The redact hook failed, so a step's payloads were dropped", throughHook) : raw);
     if (!kept) return { safe: mapBodies(raw, () => ({ ...METADATA_ONLY })), masked: [] };
-    const safe = mapBodies(kept, (value) => (rules.keeps === "raw" ? rules.maskIgnored(value) : this.redact(value)));
-    return { safe, masked: findMasked(raw, safe, rules.digest) };
+    const safe = mapBodies(kept, (value) => scrubber.body(value));
+    return { safe, masked: findMasked(raw, safe, this.hash) };
   }
 
   name(name: string | null): string | null {
-    return name === null ? null : this.rules.redactor.redact(name, undefined, this.identities);
+    return this.scrubber.value(name);
   }
 
   /** For errors and the task. */
   prose(text: string | null): string | null {
     if (text === null) return null;
-    return this.rules.keeps === "names" ? "(not recorded)" : (this.redact(text) as string);
+    return this.keepsFreeText ? this.scrubber.value(text) : "(not recorded)";
   }
 
   metadata(metadata: JsonObject): JsonObject {
-    return this.rules.keeps === "names" ? {} : (this.redact(metadata) as JsonObject);
+    return this.keepsFreeText ? this.scrubber.value(metadata) : {};
   }
 
   /** Only counts are kept, so there is nothing to redact, and `*token*` in the ignore file cannot erase them. */
@@ -77,10 +88,10 @@ export class StepProtector {
   }
 
   run(run: Run, lineage: RunNotes = {}): Run {
-    const { digest, keeps } = this.rules;
+    const digest = this.hash;
     const raw = { task: run.task ?? null, metadata: snapshotObject(run.metadata) };
     const safe = { task: this.prose(raw.task), metadata: this.metadata(raw.metadata) };
-    const masked = keeps === "names" ? [] : findMasked(raw, safe, digest);
+    const masked = this.keepsFreeText ? findMasked(raw, safe, digest) : [];
     const notes: RunNotes = {
       digest: digest(canonical([run.agent_name, raw.task])) || undefined,
       hashed_with: digest("agentprof recorder") || undefined,
@@ -100,9 +111,5 @@ export class StepProtector {
       metadata: { ...safe.metadata, agentprof: notes },
       schema_version,
     };
-  }
-
-  private redact(value: unknown): unknown {
-    return this.rules.redactor.redactValue(this.rules.maskIgnored(value), undefined, this.identities);
   }
 }

@@ -3,12 +3,12 @@ import { attempt } from "./faults.js";
 import { activeFork } from "./fork/session.js";
 import { type Outcome, Recording, scope, textOf } from "./recording.js";
 import { snapshot } from "./snapshot.js";
+import type { RecordedStep } from "./types.js";
 import {
   type Metadata,
   type Run,
   type RunStatus,
   SCHEMA_VERSION,
-  type Step,
   type StepType,
   type TraceDocument,
   type TraceOptions,
@@ -20,11 +20,11 @@ interface StepOptions {
 }
 
 /** One run of an agent. Its methods note calls that have already happened; a fork can serve only wrapped ones. */
-export class Trace {
+export class RunRecorder {
   /** Set `cost_usd` or `metadata` here before the run ends. */
   readonly run: Run;
   /** As they were stored: redacted. */
-  readonly steps: Step[];
+  readonly steps: RecordedStep[];
   readonly #recording: Recording;
 
   constructor(options: TraceOptions) {
@@ -50,7 +50,7 @@ export class Trace {
       outputMessage?: unknown;
       usage?: object | null;
     },
-  ): Step {
+  ): RecordedStep {
     const input = { provider: call.provider, model: call.model, messages: call.inputMessages ?? null };
     return this.#note("llm_call", call.model, input, { ...call, output: call.outputMessage });
   }
@@ -63,21 +63,21 @@ export class Trace {
       stateBefore?: unknown;
       stateAfter?: unknown;
     },
-  ): Step {
+  ): RecordedStep {
     return this.#note("tool_call", call.name, call.input, call);
   }
 
-  retrieval(call: StepOptions & { name: string; query?: unknown; results?: unknown }): Step {
+  retrieval(call: StepOptions & { name: string; query?: unknown; results?: unknown }): RecordedStep {
     const output = { results: call.results ?? null };
     return this.#note("retrieval", call.name, { query: call.query ?? null }, { ...call, output });
   }
 
-  memoryRead(call: StepOptions & { key: string; value?: unknown; name?: string }): Step {
+  memoryRead(call: StepOptions & { key: string; value?: unknown; name?: string }): RecordedStep {
     const output = { value: call.value ?? null };
     return this.#note("memory_read", call.name ?? call.key, { key: call.key }, { ...call, output });
   }
 
-  memoryWrite(call: StepOptions & { key: string; value?: unknown; name?: string }): Step {
+  memoryWrite(call: StepOptions & { key: string; value?: unknown; name?: string }): RecordedStep {
     return this.#note("memory_write", call.name ?? call.key, { key: call.key, value: call.value ?? null }, call);
   }
 
@@ -96,7 +96,7 @@ export class Trace {
     return path;
   }
 
-  #note(type: StepType, name: string, input: unknown, outcome: Outcome & StepOptions): Step {
+  #note(type: StepType, name: string, input: unknown, outcome: Outcome & StepOptions): RecordedStep {
     const recording = this.#recording;
     const call = { type, name: textOf(name), input: snapshot(input), metadata: outcome.metadata };
     const notes = activeFork()?.observe(recording, call);
@@ -107,9 +107,9 @@ export class Trace {
 /** Records `work` as one run, which fails if `work` throws. `out` names a file for a copy of the document. */
 export async function trace<T>(
   options: TraceOptions & { out?: string },
-  work: (trace: Trace) => Promise<T> | T,
-): Promise<{ runId: string; result: T; trace: Trace }> {
-  const run = new Trace(options);
+  work: (trace: RunRecorder) => Promise<T> | T,
+): Promise<{ runId: string; result: T; trace: RunRecorder }> {
+  const run = new RunRecorder(options);
   try {
     const result = await run.within(() => work(run));
     run.end(run.run.status === "failed" ? "failed" : "success");

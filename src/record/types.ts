@@ -14,7 +14,7 @@ export interface SensitiveFields {
   state_after?: unknown;
 }
 
-export interface Step extends SensitiveFields {
+export interface RecordedStep extends SensitiveFields {
   step_id: string;
   run_id: string;
   type: StepType;
@@ -42,7 +42,7 @@ export interface Run {
 export interface TraceDocument {
   schema_version: string;
   run: Run;
-  steps: Step[];
+  steps: RecordedStep[];
 }
 
 /** Gets a copy of a step's payloads, and returns what to keep. The built-in redaction then runs on that. */
@@ -58,4 +58,4 @@ export interface TraceOptions {
 }
 
 /** A line of a run file. The last `run` line counts. Steps are written as they end, and `n` is their starting order. */
-export type RunFileLine = { run: Run } | { n: number; step: Step };
+export type RunFileLine = { run: Run } | { n: number; step: RecordedStep };

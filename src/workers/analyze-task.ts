@@ -1,12 +1,11 @@
+import type { PricingSettings } from "../config/settings.js";
 import type { JsonObject } from "../model/json.js";
-import { RowSet } from "../sinks/store/batch.js";
+import { RowSet } from "../sinks/store/duckdb/batch.js";
 import { addFindings } from "../stages/analyze/findings.js";
-import { loadPlugins } from "../stages/analyze/plugins.js";
 import { selected } from "../stages/analyze/registry.js";
 import { PriceList } from "../stages/normalize/prices.js";
 import { addNormalizedRows } from "../stages/normalize/rows.js";
 import { buildTrace } from "../stages/normalize/trace.js";
-import type { PricingSettings } from "../workspace/config.js";
 import type { JudgeTask, RowsResult, TraceTask } from "./messages.js";
 import { readTraces } from "./staged-lines.js";
 
@@ -21,14 +20,14 @@ function pricesFor(settings: PricingSettings): PriceList {
 }
 
 export async function analyzeTraces({ partition, pricing, normalize, analyzers }: TraceTask): Promise<RowsResult> {
-  await loadPlugins(analyzers.plugins?.modules ?? []);
+  const chosen = selected(analyzers);
+  for (const { analyzer, settings } of chosen) await analyzer.prepare?.(settings);
   const rows = new RowSet();
   const prices = pricesFor(pricing);
-  const chosen = selected(analyzers);
   for (const lines of readTraces(partition)) {
     const { trace, context } = buildTrace(lines, prices);
     if (normalize) addNormalizedRows(trace, context, rows);
-    for (const [analyzer, settings] of chosen) {
+    for (const { analyzer, settings } of chosen) {
       const findings = analyzer.inTrace?.(trace, settings, rows);
       if (findings?.length) addFindings(analyzer, findings, rows);
     }
@@ -45,7 +44,7 @@ export function judgeRows({ partition, columns, analyzers }: JudgeTask): RowsRes
     for (let at = 0; at < columns.length; at++) row[columns[at] as string] = (values as unknown[])[at];
     return row;
   };
-  for (const [analyzer, settings] of selected(analyzers)) {
+  for (const { analyzer, settings } of selected(analyzers)) {
     for (const lines of readTraces(partition))
       addFindings(analyzer, analyzer.acrossTraces?.judge(lines.map(named), settings) ?? [], rows);
   }

@@ -1,15 +1,17 @@
-import type { Position } from "../model/errors.js";
-import type { Batch } from "../sinks/store/batch.js";
+import type { PricingSettings } from "../config/settings.js";
+import type { PolicySettings } from "../privacy/settings.js";
+import type { Batch } from "../sinks/store/duckdb/batch.js";
+import type { AnalyzerChoice } from "../stages/analyze/registry.js";
 import type { FormatChoice } from "../stages/decode/index.js";
-import type { ProtectSettings } from "../stages/protect/protector.js";
+import type { ChunkResult } from "../stages/protect/chunk.js";
 import type { Chunk } from "../stages/read/chunk.js";
-import type { AnalyzerSettings, PricingSettings } from "../workspace/config.js";
 
 // Everything that crosses a thread boundary. Tasks and results are plain data.
 
 export interface IngestTask {
   type: "ingest";
-  settings: ProtectSettings;
+  policy: PolicySettings;
+  key: Uint8Array;
   choice: FormatChoice;
   skipInvalid: boolean;
   /** Chunks of one large file, or of many small ones. */
@@ -20,33 +22,8 @@ export function buffersOf(pieces: IngestTask["pieces"]): ArrayBuffer[] {
   return pieces.map(({ chunk }) => chunk.bytes.buffer as ArrayBuffer);
 }
 
-export interface RecordFault {
-  cause: string;
-  position: Position;
-  unknownShape: boolean;
-}
-
-export interface PieceResult {
-  spans: number;
-  /** Recorded runs, whose spans are counted too. */
-  runs: number;
-  /** Traces, scores and manifests. */
-  others: number;
-  /** Records that a decoder took, even if they held no span. */
-  recognised: number;
-  invalid: number;
-  firstFault: RecordFault | null;
-  /** A last line with no end. Whether that is a fault depends on the rest of its file. */
-  unfinished: RecordFault | null;
-  /** The chunk is part of a log that its writer appends to. */
-  isLive: boolean;
-  /** The sources of its spans. */
-  sources: string[];
-  warning: string | null;
-}
-
 export interface IngestResult {
-  pieces: PieceResult[];
+  pieces: ChunkResult[];
   batches: Batch[];
   /** The buffers of the chunks, to be filled again. */
   spent: ArrayBuffer[];
@@ -84,7 +61,7 @@ export interface TraceTask {
   pricing: PricingSettings;
   /** Whether to return the normalized rows as well as findings. */
   normalize: boolean;
-  analyzers: Partial<AnalyzerSettings>;
+  analyzers: AnalyzerChoice;
 }
 
 /** Judges the rows that an analyzer's query found across traces. */
@@ -93,7 +70,7 @@ export interface JudgeTask {
   partition: Partition;
   /** The names of the values in each line. */
   columns: string[];
-  analyzers: Partial<AnalyzerSettings>;
+  analyzers: AnalyzerChoice;
 }
 
 export interface RowsResult {

@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import { Piscina } from "piscina";
+import { unlessAborted } from "../model/abort.js";
 import { AgentProfError } from "../model/errors.js";
 import { MEGABYTE } from "../model/limits.js";
 import { buffersOf, type ResultOf, type Task } from "./messages.js";
@@ -15,6 +16,13 @@ export interface Job {
   task: Task;
   /** The size of its input. */
   bytes: number;
+  /** No more work is coming for now, so the results so far should not wait for it. */
+  drains?: boolean;
+}
+
+export interface Done<J extends Job> {
+  job: J;
+  result: ResultOf<J["task"]>;
 }
 
 export class Pool {
@@ -44,13 +52,13 @@ export class Pool {
   }
 
   /** Runs jobs in parallel, and yields each with its result in the order given. Work in flight is bounded. */
-  async *map<J extends Job>(jobs: AsyncIterable<J> | Iterable<J>): AsyncGenerator<[J, ResultOf<J["task"]>]> {
+  async *map<J extends Job>(jobs: AsyncIterable<J> | Iterable<J>, signal?: AbortSignal): AsyncGenerator<Done<J>> {
     const running: { job: J; result: Promise<unknown> }[] = [];
     let bytes = 0;
-    const oldest = async (): Promise<[J, ResultOf<J["task"]>]> => {
+    const oldest = async (): Promise<Done<J>> => {
       const { job, result } = running.shift() as (typeof running)[number];
       bytes -= job.bytes;
-      return [job, (await result) as ResultOf<J["task"]>];
+      return { job, result: (await unlessAborted(result, signal)) as ResultOf<J["task"]> };
     };
     for await (const job of jobs) {
       const result = this.run(job.task);
@@ -58,8 +66,8 @@ export class Pool {
       result.catch(() => {});
       running.push({ job, result });
       bytes += job.bytes;
-      while (running.length >= this.size * TASKS_PER_WORKER || bytes > this.size * BYTES_PER_WORKER)
-        yield await oldest();
+      const mostTasks = job.drains ? 1 : this.size * TASKS_PER_WORKER;
+      while (running.length >= mostTasks || bytes > this.size * BYTES_PER_WORKER) yield await oldest();
     }
     while (running.length > 0) yield await oldest();
   }

@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync, writeSync } from "node:fs";
+import { LINE_FEED } from "../model/bytes.js";
 import { getOrAdd } from "../model/memo.js";
-import { LINE_FEED } from "../stages/read/bytes.js";
 import { type FileRange, type GroupResult, type GroupTask, type Partition, sizeOf } from "./messages.js";
 
 // The workers' side of stages/analyze/partitions.ts.

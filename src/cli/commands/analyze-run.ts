@@ -1,5 +1,5 @@
 import { AgentProfError } from "../../model/errors.js";
-import { toJson } from "../../sinks/json.js";
+import { toJson } from "../../model/json-text.js";
 import { choice, flag, type GlobalArguments, inWorkspace, output, text, warn } from "../context.js";
 import { deliver, OUTPUT_FILE, TEXT_OR_JSON } from "./run-options.js";
 
@@ -45,7 +45,7 @@ export async function analyzeOneRun(args: AnalyzeRunArguments, run: string): Pro
   if (!url && (model || llmDetectors))
     throw new AgentProfError("usage", "Name the model's server with --llm-url. There is no default.");
   const llm = url
-    ? (await import("../../stages/runs/openai-client.js")).openAiClient({ url, model, key: process.env[llmKeyEnv] })
+    ? (await import("../../features/llm/openai-client.js")).openAiClient({ url, model, key: process.env[llmKeyEnv] })
     : undefined;
   const diagnosis = await inWorkspace(args, (workspace) =>
     analyzeRun(workspace, run, { plugins: args.plugin, llm, llmDetectors }),

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import type { Diff } from "../../model/baseline/baseline.js";
 import { formatCount, formatUsd, plural } from "../../model/format.js";
-import type { Diff } from "../../stages/baseline/model.js";
 import {
   command,
   FILTER_OPTIONS,
@@ -32,7 +32,7 @@ export function writeDocument(path: string, content: string): void {
 }
 
 export async function writeDiffPage(path: string, diff: Diff): Promise<void> {
-  writeDocument(path, (await import("../../sinks/diff/page.js")).diffHtml(diff));
+  writeDocument(path, (await import("../../sinks/html/comparison/page.js")).diffHtml(diff));
 }
 
 const save = command(
@@ -60,7 +60,7 @@ const list = command(
   (yargs) => yargs.example("$0 baseline list", ""),
   async (args) => {
     const { listBaselines } = await operations();
-    const { left, right } = await import("../../sinks/terminal/screen.js");
+    const { left, right } = await import("../../sinks/words/columns.js");
     const result = await inWorkspace(args, async (workspace) => listBaselines(workspace));
     for (const warning of result.warnings) await warn(warning);
     const rows = result.baselines.map(({ name, saved_at, runs, workflows, cost_usd }) => [
@@ -110,9 +110,9 @@ const diff = command(
     );
     const html = args.html ?? (args.open ? resolve(reportsFolder, "baseline.diff.html") : undefined);
     if (args.markdown)
-      writeDocument(args.markdown, (await import("../../sinks/diff/markdown.js")).diffMarkdown(result));
+      writeDocument(args.markdown, (await import("../../sinks/markdown/comparison.js")).diffMarkdown(result));
     if (html) await writeDiffPage(html, result);
-    const { printDiff } = await import("../../sinks/diff/terminal.js");
+    const { printDiff } = await import("../../sinks/terminal/comparison.js");
     await output(args, result, (screen) => {
       printDiff(screen, result);
       for (const path of [args.markdown, html]) if (path) screen.gap().line(`Wrote ${shortPath(path)}`);

@@ -1,5 +1,5 @@
+import type { CheckResult } from "../../model/baseline/baseline.js";
 import { AgentProfError } from "../../model/errors.js";
-import type { CheckResult } from "../../stages/baseline/model.js";
 import { command, FILTER_OPTIONS, inWorkspace, output, text } from "../context.js";
 import { COMPARISON_OPTIONS, writeDiffPage, writeDocument } from "./baseline.js";
 import { INGEST_OPTIONS, PATHS, pathsOf } from "./ingest.js";
@@ -22,8 +22,8 @@ const BUDGET_OPTIONS = {
 };
 
 async function writeSummaries({ junit, markdown }: { junit?: string; markdown?: string }, result: CheckResult) {
-  if (junit) writeDocument(junit, (await import("../../sinks/junit.js")).renderJunit(result));
-  if (markdown) writeDocument(markdown, (await import("../../sinks/diff/markdown.js")).checkMarkdown(result));
+  if (junit) writeDocument(junit, (await import("../../sinks/export/junit.js")).renderJunit(result));
+  if (markdown) writeDocument(markdown, (await import("../../sinks/markdown/comparison.js")).checkMarkdown(result));
 }
 
 function failedToRun(error: unknown): CheckResult {
@@ -55,7 +55,7 @@ export const checkCommand = command(
       process.exitCode = EXIT_CODES[status];
     });
     const { check } = await import("../../operations/check.js");
-    const { printCheck } = await import("../../sinks/diff/terminal.js");
+    const { printCheck } = await import("../../sinks/terminal/comparison.js");
     const result = await inWorkspace(args, (workspace) => check(workspace, pathsOf(args), args)).catch(
       async (error: unknown) => {
         // Otherwise CI could publish the files of an earlier pass.

@@ -1,4 +1,4 @@
-import { command, inWorkspace, output } from "../context.js";
+import { command, failureKinds, inWorkspace, output } from "../context.js";
 
 export const explainCommand = command(
   "explain <id>",
@@ -11,6 +11,6 @@ export const explainCommand = command(
     const { explain } = await import("../../operations/explain.js");
     const { printExplanation } = await import("../../sinks/terminal/explanation.js");
     const result = await inWorkspace(args, (workspace) => explain(workspace, args.id));
-    await output(args, result, (screen) => printExplanation(screen, result));
+    await output(args, result, async (screen) => printExplanation(screen, result, await failureKinds()));
   },
 );

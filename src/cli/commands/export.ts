@@ -1,4 +1,4 @@
-import { toJson } from "../../sinks/json.js";
+import { toJson } from "../../model/json-text.js";
 import { choice, command, FILTER_OPTIONS, inWorkspace } from "../context.js";
 import { deliver, OUTPUT_FILE, RUN, runOf } from "./run-options.js";
 

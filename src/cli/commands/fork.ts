@@ -1,4 +1,5 @@
-import type { ForkResult, ReplayOptions } from "../../operations/fork.js";
+import type { ForkResult } from "../../model/runs/fork.js";
+import type { ReplayOptions } from "../../operations/fork.js";
 import { command, type GlobalArguments, inWorkspace, output, text, warn } from "../context.js";
 import { RUN } from "./run-options.js";
 

@@ -1,4 +1,5 @@
-import type { IngestOptions, IngestSummary } from "../../stages/ingest/ingest.js";
+import type { IngestSummary } from "../../model/ingest.js";
+import type { IngestOptions } from "../../operations/ingest/options.js";
 import { command, flag, type GlobalArguments, inWorkspace, output, text, warn } from "../context.js";
 
 export const INGEST_OPTIONS = {
@@ -26,7 +27,7 @@ export async function runIngest(args: GlobalArguments & IngestOptions, paths: st
   const { ProgressBar, throughputLine } = await import("../../sinks/terminal/progress.js");
   const bar = new ProgressBar(process.stderr);
   const summary = await inWorkspace(args, async (workspace) => {
-    const { ingest } = await import("../../stages/ingest/ingest.js");
+    const { ingest } = await import("../../operations/ingest/ingest.js");
     return ingest(workspace, paths, { ...args, onProgress: bar.update });
   }).finally(() => bar.clear());
   await printWarnings(summary);

@@ -1,5 +1,5 @@
 import { formatCount } from "../../model/format.js";
-import { RUN_SORTS, type RunSort } from "../../stages/runs/sorts.js";
+import { RUN_SORTS, type RunSort } from "../../queries/runs/sorts.js";
 import { choice, command, FILTER_OPTIONS, inWorkspace, number, output, text } from "../context.js";
 
 const STATUSES = {

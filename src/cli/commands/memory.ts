@@ -1,4 +1,4 @@
-import type { Lesson } from "../../stages/experience/lesson.js";
+import type { Lesson } from "../../model/lesson.js";
 import { command, type GlobalArguments, group, inWorkspace, number, output, text } from "../context.js";
 import { RUN, runOf } from "./run-options.js";
 

@@ -7,7 +7,7 @@ export const normalizeCommand = command(
   (yargs) => yargs.options({ source: text("Audit only this source") }).example("$0 normalize --source langfuse", ""),
   async (args) => {
     const { normalize } = await import("../../operations/analysis.js");
-    const { left, right } = await import("../../sinks/terminal/screen.js");
+    const { left, right } = await import("../../sinks/words/columns.js");
     const { printNotes } = await import("../../sinks/terminal/report.js");
     const result = await inWorkspace(args, (workspace) => normalize(workspace, args));
     const { audit } = result;

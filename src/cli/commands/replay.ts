@@ -21,7 +21,7 @@ export const replayCommand = command(
       return reportRerun(args, await inWorkspace(args, (workspace) => replayRun(workspace, args.run, options)));
     }
     if (args.patch || args.allow) throw new AgentProfError("usage", "--patch and --allow need a command after --.");
-    const { plainDocument } = await import("../../operations/inspect-run.js");
+    const { plainDocument } = await import("../../queries/runs/inspect.js");
     const { showRun } = await import("../../operations/runs.js");
     const { openRun } = await import("../../operations/run-files.js");
     const { Replay } = await import("../../sinks/terminal/replay.js");

@@ -6,6 +6,7 @@ import {
   choice,
   command,
   FILTER_OPTIONS,
+  failureKinds,
   flag,
   type GlobalArguments,
   group,
@@ -33,7 +34,8 @@ export async function presentReport(
   const { report_id, summary, fixes, audit } = report;
   await output(args, { report_id, summary, fixes, audit, files, ...extra }, async (screen) => {
     before?.(screen);
-    (await import("../../sinks/terminal/report.js")).printReport(screen, report);
+    const { printReport } = await import("../../sinks/terminal/report.js");
+    printReport(screen, { ...report, failureKinds: await failureKinds() });
     screen.gap().line("Report: ", [shortPath(files.html), "cyan"], [" (also .md, .json)", "dim"]);
   });
   if (args.open) openInBrowser(files.html);
@@ -46,7 +48,7 @@ const generate = command(
   "Write the report as HTML, Markdown and JSON",
   (yargs) =>
     yargs
-      .options({ ...REPORT_OPTIONS, ...FILTER_OPTIONS })
+      .options({ ...REPORT_OPTIONS, ...FILTER_OPTIONS, source: text("Runs from this source") })
       .example("$0 report generate --release v2 --report-id v2", ""),
   async (args) =>
     presentReport(
@@ -61,7 +63,7 @@ const list = command(
   (yargs) => yargs.example("$0 report list --json", ""),
   async (args) => {
     const reports = await inWorkspace(args, (await operations()).listReports);
-    const { left, right } = await import("../../sinks/terminal/screen.js");
+    const { left, right } = await import("../../sinks/words/columns.js");
     const rows = reports.map(({ report_id, generated_at, summary }) => [
       report_id,
       generated_at.slice(0, 16).replace("T", " "),

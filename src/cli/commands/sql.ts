@@ -13,7 +13,7 @@ export const sqlCommand = command(
       .example('$0 sql "FROM issues" --csv > issues.csv', "Every issue, for a spreadsheet"),
   async (args) => {
     const { streamSql } = await import("../../operations/sql.js");
-    const { csvRows, jsonRows, tableRows } = await import("../../sinks/rows.js");
+    const { csvRows, jsonRows, tableRows } = await import("../../sinks/export/rows.js");
     const render = args.json ? jsonRows : args.csv ? csvRows : tableRows;
     await inWorkspace(args, (workspace) =>
       streamSql(workspace, args.query, (result) => pipeline(render(result), process.stdout, { end: false })),

@@ -15,7 +15,7 @@ export const statsCommand = command(
       .example("$0 stats -n 1000 --format json", ""),
   async (args) => {
     const { runStats } = await import("../../operations/runs.js");
-    const { left, right } = await import("../../sinks/terminal/screen.js");
+    const { left, right } = await import("../../sinks/words/columns.js");
     const stats = await inWorkspace(args, (workspace) => runStats(workspace, args));
     await output(withFormat(args), stats, (screen) => {
       screen.paragraph(

@@ -16,7 +16,7 @@ const stats = command(
 );
 
 async function printTables(args: GlobalArguments, result: StoreStats): Promise<void> {
-  const { left, right } = await import("../../sinks/terminal/screen.js");
+  const { left, right } = await import("../../sinks/words/columns.js");
   const rows = Object.entries(result.tables).map(([table, count]) => [table, formatCount(count)]);
   await output(args, result, (screen) =>
     screen

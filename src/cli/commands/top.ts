@@ -1,6 +1,6 @@
 import { formatCompact, formatCount, formatDuration, formatPercent, formatUsd } from "../../model/format.js";
-import { DIMENSIONS, type Dimension } from "../../stages/query/dimensions.js";
-import type { Slice } from "../../stages/report/model.js";
+import type { Slice } from "../../model/report/report.js";
+import { DIMENSIONS, type Dimension } from "../../queries/dimensions.js";
 import { choice, command, FILTER_OPTIONS, inWorkspace, number, output } from "../context.js";
 
 const orDash = <T>(value: T | null | undefined, format: (value: T) => string): string =>
@@ -38,7 +38,7 @@ export const topCommand = command(
       .example("$0 top --by context --agent support", "What fills one agent's prompts"),
   async (args) => {
     const { top } = await import("../../operations/top.js");
-    const { left, right } = await import("../../sinks/terminal/screen.js");
+    const { left, right } = await import("../../sinks/words/columns.js");
     const result = await inWorkspace(args, (workspace) => top(workspace, args));
     const titles = (TITLES[result.by] ?? USUAL_TITLES).filter((title) => result.analyzed || title !== "Waste");
     await output(args, result, (screen) => {

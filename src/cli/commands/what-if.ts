@@ -17,8 +17,8 @@ export const whatIfCommand = command(
       .example("$0 what-if --cache --cap-tool-results 2000", ""),
   async (args) => {
     const { whatIf } = await import("../../operations/what-if.js");
-    const { left, right } = await import("../../sinks/terminal/screen.js");
-    const { shareOf } = await import("../../sinks/terminal/report.js");
+    const { left, right } = await import("../../sinks/words/columns.js");
+    const { shareOf } = await import("../../sinks/words/report.js");
     const result = await inWorkspace(args, (workspace) => whatIf(workspace, args));
     const total = result.total_cost_usd;
     const rows = result.scenarios.map(({ description, projected_cost_usd, saving_usd }) => [

@@ -1,7 +1,7 @@
 // Bills every model call through the provider's cache, and through an ideal one for comparison.
 import { type Lookup, MINIMUM_CACHED_TOKENS, PromptCache } from "./cache.js";
 import { dollars, sum } from "./prices.js";
-import { type Part, promptParts } from "./prompt.js";
+import { type PromptPart, promptParts } from "./prompt.js";
 import type { ModelCall } from "./run.js";
 
 /** Exclusive buckets, under Langfuse's names. */
@@ -20,7 +20,7 @@ export interface Bill {
 
 export type BillOf = (call: ModelCall) => Bill;
 
-function mend(part: Part): Part {
+function mend(part: PromptPart): PromptPart {
   return part.mended ? { key: part.mended.key, tokens: part.tokens - part.mended.volatileTokens } : part;
 }
 
@@ -61,7 +61,7 @@ export function billCalls(calls: ModelCall[]): BillOf {
 }
 
 /** The price per million that a call paid for one part of its prompt. */
-export function ratePaid(call: ModelCall, { tokens }: Bill, part: Part): number {
+export function ratePaid(call: ModelCall, { tokens }: Bill, part: PromptPart): number {
   const { prices } = call.role.model;
   const parts = promptParts(call.prompt);
   const offset = sum(parts.slice(0, parts.indexOf(part)), (earlier) => earlier.tokens);

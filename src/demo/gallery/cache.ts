@@ -1,5 +1,5 @@
 // A provider's prompt cache: per model, by prefix, in whole parts.
-import type { Part } from "./prompt.js";
+import type { PromptPart } from "./prompt.js";
 
 export const MINIMUM_CACHED_TOKENS = 1024;
 
@@ -35,7 +35,7 @@ export class PromptCache {
   }
 
   /** Reads the longest live prefix and stores the rest. Calls must arrive in the order of their starts. */
-  use(model: string, parts: Part[], { start, end }: { start: number; end: number }): Lookup {
+  use(model: string, parts: PromptPart[], { start, end }: { start: number; end: number }): Lookup {
     const hits: [Entry, tokens: number][] = [];
     let readTokens = 0;
     let hitting = true;

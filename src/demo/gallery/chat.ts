@@ -15,7 +15,7 @@ import { fieldValue, prose } from "./text.js";
 export type Fields = Record<string, string>;
 
 /** One tool call. What is left out is filled in as a healthy call would have it. */
-export interface Step {
+export interface ChatMove {
   tool: string;
   args?: Fields;
   result?: Fields;
@@ -65,14 +65,17 @@ export class Chat {
   }
 
   /** A healthy call with its arguments and result fixed, so that it can be repeated or altered. */
-  step(name: string, resultTokens = this.role.tokens.result ?? 0): Required<Pick<Step, "tool" | "args" | "result">> {
+  step(
+    name: string,
+    resultTokens = this.role.tokens.result ?? 0,
+  ): Required<Pick<ChatMove, "tool" | "args" | "result">> {
     const { parameters, returns = [] } = this.#tool(name);
     const args = Object.fromEntries(parameters.map((field) => [field, this.#identifiers[field] ?? this.#value(field)]));
     return { tool: name, args, result: { ...this.#invent(returns), content: this.prose(resultTokens) } };
   }
 
   /** One model call that asks for the steps, which then run side by side. */
-  use(first: Step | string, ...others: Step[]): ToolRun {
+  use(first: ChatMove | string, ...others: ChatMove[]): ToolRun {
     const steps = [typeof first === "string" ? { tool: first } : first, ...others].map((step) =>
       step.args && step.result ? step : { ...this.step(step.tool), ...step },
     );
@@ -142,7 +145,7 @@ export class Chat {
     });
   }
 
-  #runTool(step: Step, call: ToolCall, askedBy: ModelCall): ToolRun {
+  #runTool(step: ChatMove, call: ToolCall, askedBy: ModelCall): ToolRun {
     const { error, seconds = 0.1 + 2 * this.run.random.next() ** 3, payloadsExported = true } = step;
     const output = error ? undefined : JSON.stringify(step.result);
     return this.run.record({

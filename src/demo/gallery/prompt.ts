@@ -3,7 +3,7 @@ import { sum } from "./prices.js";
 import type { Role, Tool } from "./role.js";
 import { countTokens } from "./text.js";
 
-export interface Part {
+export interface PromptPart {
   /** Equal keys mean equal content. */
   key: string;
   tokens: number;
@@ -18,7 +18,7 @@ export interface ToolCall {
   arguments: string;
 }
 
-export interface Message extends Part {
+export interface Message extends PromptPart {
   role: "system" | "user" | "assistant" | "tool";
   text: string;
   toolCalls?: ToolCall[];
@@ -26,7 +26,7 @@ export interface Message extends Part {
   answers?: { callId: string; failed: boolean };
 }
 
-export interface ToolList extends Part {
+export interface ToolList extends PromptPart {
   tools: Tool[];
 }
 
@@ -36,7 +36,7 @@ export interface Prompt {
   messages: Message[];
 }
 
-export function promptParts({ toolList, system, messages }: Prompt): Part[] {
+export function promptParts({ toolList, system, messages }: Prompt): PromptPart[] {
   return [toolList, system, ...messages];
 }
 

@@ -1,5 +1,5 @@
 // Customer support: retry loops, broken contracts, and the agent layouts that frameworks produce.
-import type { Chat, Step } from "./chat.js";
+import type { Chat, ChatMove } from "./chat.js";
 import { type Job, lookAlike, type Scenario } from "./job.js";
 import { GPT_41 } from "./prices.js";
 import { defineRole } from "./role.js";
@@ -38,7 +38,7 @@ const role = defineRole({
 
 const QUOTE_ERROR = "422 Unprocessable Entity: the order has no payment method on file";
 
-function failingQuote(chat: Chat, changes: Partial<Step> = {}): Step {
+function failingQuote(chat: Chat, changes: Partial<ChatMove> = {}): ChatMove {
   return { ...chat.step("get_refund_quote"), error: QUOTE_ERROR, ...changes };
 }
 
@@ -78,7 +78,7 @@ function signalTwice(tool: string, error: string): Scenario["script"] {
 }
 
 function requestLabel(
-  change: (healthy: ReturnType<Chat["step"]>) => Partial<Step>,
+  change: (healthy: ReturnType<Chat["step"]>) => Partial<ChatMove>,
   violates: boolean,
 ): Scenario["script"] {
   return (chat) => {

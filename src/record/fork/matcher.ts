@@ -1,8 +1,8 @@
 import { isObject, type JsonObject } from "../../model/json.js";
 import type { RunStep } from "../../model/run-document.js";
-import { canonical, isVolatileKey } from "../../stages/protect/payload.js";
-import { hideTheSame } from "../masked-values.js";
-import { stepNotes } from "../notes.js";
+import { stepNotes } from "../../model/run-notes.js";
+import { canonical, isVolatileKey } from "../../payload/values.js";
+import { hidSameValues } from "../masked-values.js";
 import { childPointer } from "../pointer.js";
 import type { Call } from "../recording.js";
 import type { StepProtector } from "../step-protector.js";
@@ -35,7 +35,7 @@ export class CallMatcher {
     if (!this.isOfKind(step) || isDropped(step.input) || firstDifference(this.bodies.safe.input, step.input))
       return false;
     // An input built from a served placeholder cannot have the recorded HMAC, so its values are compared one by one.
-    return !this.sameKey || hideTheSame(this.bodies.masked, masked ?? []);
+    return !this.sameKey || hidSameValues(this.bodies.masked, masked ?? []);
   }
 
   /** Whether it is the same call but for its input. A model call may name another model. */

@@ -60,7 +60,7 @@ export function withValues(step: RunStep, values: Patch["values"] = {}): RunStep
   const entries = Object.entries(values);
   for (const [key, value] of entries) {
     const place = key.startsWith(`${step.step_id}/`) && locate(supplied, key.slice(step.step_id.length));
-    if (place) place[0][place[1]] = value;
+    if (place) place.holder[place.key] = value;
   }
   const fill = (_: string, item: unknown): unknown => {
     let filled = item;

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { RunHeader, RunStep } from "../../model/run-document.js";
-import { type StepNotes, stepNotes } from "../notes.js";
+import { type StepNotes, stepNotes } from "../../model/run-notes.js";
 
 // What `fork` and the recorder in the agent's process tell each other, through a temporary folder.
 
@@ -37,14 +37,6 @@ export interface ForkPlan {
   /** Those that served results hold. */
   placeholders: string[];
   patchFile: string | null;
-}
-
-export interface ForkStop {
-  /** `diverged`: the agent left the recording before the fork point. `blocked`: a call was not safe to run. */
-  reason: "diverged" | "blocked";
-  /** The recorded step that was due, if any. */
-  step_id: string | null;
-  message: string;
 }
 
 export function describeStep({ step_id, name }: RunStep): string {

@@ -1,8 +1,9 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { systemCode } from "../../model/errors.js";
 import type { RunStep } from "../../model/run-document.js";
+import { type RunNotes, runNotes, type StepNotes } from "../../model/run-notes.js";
+import type { ForkStop } from "../../model/runs/fork.js";
 import { resultOf, type Served } from "../invoke.js";
-import { type RunNotes, runNotes, type StepNotes } from "../notes.js";
 import type { Call, Recording } from "../recording.js";
 import { CallMatcher } from "./matcher.js";
 import { changesStep, type Patch, withValues } from "./patch.js";
@@ -10,7 +11,6 @@ import {
   describeStep,
   FORK_VARIABLE,
   type ForkPlan,
-  type ForkStop,
   forkFiles,
   PATCH_VARIABLE,
   type PlannedStep,

@@ -20,3 +20,8 @@ export function toParts(usd: string): string {
 export function toUsd(parts: string): string {
   return `((${parts})::DECIMAL(25,0) * 0.000000000001)::DECIMAL(24,12)`;
 }
+
+/** SQL for a sum of dollars that is zero, and still Money, when there are no rows. */
+export function sumUsd(column: string, condition = "true"): string {
+  return `coalesce(sum(${column}) FILTER (${condition}), 0)::DECIMAL(38,12)`;
+}

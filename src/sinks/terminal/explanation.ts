@@ -1,16 +1,21 @@
 import { formatUsd, plural } from "../../model/format.js";
 import { money } from "../../model/money.js";
-import type { ExplainedIssue, Explanation } from "../../operations/explain.js";
-import { worth } from "./report.js";
-import { left, right, type Screen } from "./screen.js";
+import type { ExplainedIssue, Explanation } from "../../model/report/explanation.js";
+import { left, right } from "../words/columns.js";
+import { worth } from "../words/report.js";
+import type { Screen } from "./screen.js";
 
 const EVIDENCE_SHOWN = 4;
 const PREVIEW_CHARS = 200;
 
-export function printExplanation(screen: Screen, { target, fix, issues }: Explanation): void {
+export function printExplanation(
+  screen: Screen,
+  { target, fix, issues }: Explanation,
+  failureKinds: readonly string[],
+): void {
   const [largest] = issues as [ExplainedIssue];
   const about = target === "issue" ? largest : fix;
-  const { usd, label } = worth(about);
+  const { usd, label } = worth(about, failureKinds);
   const extent =
     target === "issue"
       ? `part of ${fix.fix_id}`
@@ -32,7 +37,7 @@ export function printExplanation(screen: Screen, { target, fix, issues }: Explan
 
   printEvidence(screen.heading(target === "issue" ? "Evidence" : "Evidence from the largest issue"), largest);
   if (issues.length > 1) screen.heading("Next largest");
-  for (const issue of issues.slice(1)) screen.line(`  ${issue.issue_id}  ${worth(issue).usd}`);
+  for (const issue of issues.slice(1)) screen.line(`  ${issue.issue_id}  ${worth(issue, failureKinds).usd}`);
   screen.gap().paragraph(`To stop counting this fix, add ${fix.fix_id} to analyzers.ignore_fixes in agentprof.yml.`, {
     style: "dim",
   });

@@ -1,5 +1,5 @@
 import { plural } from "../../model/format.js";
-import type { Lesson } from "../../stages/experience/lesson.js";
+import type { Lesson } from "../../model/lesson.js";
 import type { Screen } from "./screen.js";
 
 export function printLessons(screen: Screen, lessons: readonly Lesson[], whenNone: string): void {

@@ -1,5 +1,5 @@
 import { formatBytes, formatCompact, formatDuration, plural } from "../../model/format.js";
-import type { IngestProgress, IngestSummary } from "../../stages/ingest/ingest.js";
+import type { IngestProgress, IngestSummary } from "../../model/ingest.js";
 
 const REDRAW_MILLISECONDS = 100;
 const BAR_CELLS = 16;

@@ -4,8 +4,8 @@ import { plural } from "../../model/format.js";
 import { isObject } from "../../model/json.js";
 import { getOrAdd } from "../../model/memo.js";
 import { type RunDocument, type RunStep, stepSpanIds } from "../../model/run-document.js";
-import type { ShownRun } from "../../operations/runs.js";
-import type { RunFinding } from "../../stages/runs/diagnosis.js";
+import type { RunFinding } from "../../model/runs/diagnosis.js";
+import type { ShownRun } from "../../model/runs/summary.js";
 import { printRunHeader } from "./run.js";
 import { Screen } from "./screen.js";
 

@@ -1,6 +1,7 @@
 import { formatCount, formatUsd, plural } from "../../model/format.js";
-import { SPEND_TYPES } from "../../stages/query/ledger.js";
-import type { Audit, Fix, Report, Summary, Usd, WaterfallStep } from "../../stages/report/model.js";
+import type { Audit, Fix, ReportView, Summary, Usd, WaterfallStep } from "../../model/report/report.js";
+import { SPEND_TYPES } from "../../model/report/report.js";
+import { left, right } from "../words/columns.js";
 import {
   basesOf,
   caveats,
@@ -11,19 +12,17 @@ import {
   shareOf,
   spendOf,
   worth,
-} from "../report/words.js";
-import { left, right, type Screen } from "./screen.js";
+} from "../words/report.js";
+import type { Screen } from "./screen.js";
 
 const FIXES_SHOWN = 5;
 
-export { shareOf, worth };
-
-export function printReport(screen: Screen, report: Report): void {
+export function printReport(screen: Screen, report: ReportView): void {
   const { summary, fixes, audit } = report;
   if (summary.span_count === 0) screen.line(`${headline(report)}.`);
   else {
     printTotals(screen.heading(extentOf(summary)).gap(), summary);
-    if (summary.analyzers.length > 0) printFixes(screen, fixes, summary.fix_count);
+    if (summary.analyzers.length > 0) printFixes(screen, fixes, report.failureKinds, summary.fix_count);
   }
   for (const caveat of caveats(report)) screen.gap().paragraph(caveat);
   printNotes(screen, audit);
@@ -58,13 +57,19 @@ function alignPoints(amounts: readonly string[]): string[] {
   return padded.map((usd) => usd.padStart(size));
 }
 
-export function printFixes(screen: Screen, fixes: readonly Fix[], total: number, shown = FIXES_SHOWN): void {
+export function printFixes(
+  screen: Screen,
+  fixes: readonly Fix[],
+  failureKinds: readonly string[],
+  total: number,
+  shown = FIXES_SHOWN,
+): void {
   if (fixes.length === 0) {
     screen.gap().line("No known pattern found.");
     return;
   }
   screen.heading("Fix first");
-  const listed = fixes.slice(0, shown).map((fix) => ({ fix, ...worth(fix) }));
+  const listed = fixes.slice(0, shown).map((fix) => ({ fix, ...worth(fix, failureKinds) }));
   const amounts = alignPoints(listed.map(({ usd }) => usd));
   for (const [index, { fix, label }] of listed.entries()) {
     const lead = `${String(fix.rank).padStart(2)}. ${amounts[index]}  `;
@@ -75,7 +80,7 @@ export function printFixes(screen: Screen, fixes: readonly Fix[], total: number,
       style: "dim",
     });
   }
-  const more = total > shown ? `The report has ${moreFixes(total - shown, fixes.slice(shown))}. ` : "";
+  const more = total > shown ? `The report has ${moreFixes(total - shown, fixes.slice(shown), failureKinds)}. ` : "";
   screen
     .gap()
     .paragraph(`${more}\`agentprof explain ${fixes[0]?.fix_id}\` shows the evidence and the change to make.`, {

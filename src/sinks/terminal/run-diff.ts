@@ -1,10 +1,10 @@
 import { formatCount, formatDuration, formatList, formatUsd, plural } from "../../model/format.js";
 import { money } from "../../model/money.js";
-import type { DiffSide, RunDiff, RunMeasures } from "../../operations/diff-runs.js";
-import type { ForkResult } from "../../operations/fork.js";
-import type { AlignedStep, DiffStep } from "../../stages/fork/compare-steps.js";
-import { left, right, type Screen, type Style } from "./screen.js";
-import { clean, truncate } from "./text.js";
+import type { AlignedStep, DiffSide, DiffStep, RunDiff, RunMeasures } from "../../model/runs/diff.js";
+import type { ForkResult } from "../../model/runs/fork.js";
+import { left, right } from "../words/columns.js";
+import { clean, truncate } from "../words/text.js";
+import type { Screen, Style } from "./screen.js";
 
 const OUTCOMES: Record<DiffSide["status"], string> = { ok: "ended ok", error: "failed", unknown: "not recorded" };
 const SIGNS: Record<AlignedStep["change"], string> = {

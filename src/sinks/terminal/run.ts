@@ -1,10 +1,12 @@
 import { formatCompact, formatCount, formatDuration, formatUsd, plural } from "../../model/format.js";
 import { getOrAdd } from "../../model/memo.js";
 import { money } from "../../model/money.js";
-import type { ListedRun, RunSummary, ShownRun, ShownSpan } from "../../operations/runs.js";
-import type { Diagnosis, RunFinding } from "../../stages/runs/diagnosis.js";
-import { type Column, left, right, type Screen, type Style } from "./screen.js";
-import { clean, pad, truncate, width } from "./text.js";
+import type { Diagnosis, RunFinding } from "../../model/runs/diagnosis.js";
+import type { ListedRun, RunSummary, ShownRun, ShownSpan } from "../../model/runs/summary.js";
+import type { Column } from "../words/columns.js";
+import { left, right } from "../words/columns.js";
+import { clean, pad, truncate, width } from "../words/text.js";
+import type { Screen, Style } from "./screen.js";
 
 const SEVERITY_STYLES: Record<RunFinding["severity"], Style> = { high: "red", medium: "yellow", low: "plain" };
 const STATUS_WORDS = { ok: "ended ok", error: "failed", unknown: "outcome not recorded" };

@@ -1,13 +1,9 @@
-import { clean, pad, truncate, width, wrap } from "./text.js";
+import type { Column } from "../words/columns.js";
+import { clean, pad, truncate, width, wrap } from "../words/text.js";
 
 const STYLES = { plain: 0, bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 } as const;
 
 export type Style = keyof typeof STYLES;
-
-export interface Column {
-  title: string;
-  align?: "left" | "right";
-}
 
 const DEFAULT_COLUMNS = 80;
 const MAX_COLUMNS = 110;
@@ -81,6 +77,3 @@ export class Screen {
     return this.lines.map((line) => `${line}\n`).join("");
   }
 }
-
-export const left = (title = ""): Column => ({ title });
-export const right = (title = ""): Column => ({ title, align: "right" });

@@ -1,11 +1,14 @@
+import { wholeNumber } from "../../config/setting.js";
 import type { Detail, Finding } from "../../model/finding.js";
 import { plural } from "../../model/format.js";
+import { getOrAdd } from "../../model/memo.js";
 import type { Step, Trace } from "../../model/trace.js";
-import { namesAnyOf } from "../protect/effect.js";
+import { namesAnyOf } from "../../payload/effect.js";
 import type { Analyzer } from "./analyzer.js";
+import { reuseResult } from "./lessons.js";
 import { callKey, claimCall, evidenceFor, involving, overlaps, Writes } from "./waste.js";
 
-interface DuplicateDetail extends Detail {
+export interface DuplicateDetail extends Detail {
   isModelCall: boolean;
   sums: { repeats: number; modelTurns: number };
 }
@@ -16,10 +19,17 @@ export const asksForProgress = namesAnyOf(
 /** A repeat after this much idle time was waiting for something. */
 const POLLING_PAUSE_MICROS = 2e6;
 
+const OPTIONS = { min_repeats: wholeNumber(1, { help: "Repeats after the first call" }) };
+
 /** The same successful read or model call, with the same result and no write in between. Each repeat is waste. */
-export const duplicateCalls: Analyzer<"duplicate_calls", DuplicateDetail> = {
+export const duplicateCalls: Analyzer<"duplicate_calls", typeof OPTIONS, DuplicateDetail> = {
   key: "duplicate_calls",
   kind: "duplicate_call",
+  category: "waste",
+  help: "A read or model call repeated with the same result",
+  options: OPTIONS,
+  lesson: reuseResult,
+  foldsInto: "loop_detected",
 
   inTrace(trace, { min_repeats }) {
     const calls = new Map<string, Step[]>();
@@ -66,10 +76,7 @@ function canRepeat(step: Step): boolean {
 
 function byCaller(steps: Step[]): Step[][] {
   const groups = new Map<string | null, Step[]>();
-  for (const step of steps) {
-    const key = callKey(step);
-    if (!groups.get(key)?.push(step)) groups.set(key, [step]);
-  }
+  for (const step of steps) getOrAdd(groups, callKey(step), () => []).push(step);
   return [...groups.values()].filter((group) => group.length > 1);
 }
 

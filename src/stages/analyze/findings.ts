@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
 import type { Finding } from "../../model/finding.js";
 import { memoize } from "../../model/memo.js";
-import type { RowSet } from "../../sinks/store/batch.js";
-import { FINDING_CLAIMS, FINDINGS } from "../../sinks/store/derived-tables.js";
+import { FINDING_CLAIMS, FINDINGS } from "../../sinks/store/derived/tables.js";
+import type { RowSet } from "../../sinks/store/duckdb/batch.js";
 import type { AnyAnalyzer } from "./analyzer.js";
 import { totalClaimed } from "./waste.js";
 

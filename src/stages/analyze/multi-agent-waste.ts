@@ -1,8 +1,8 @@
+import { oneOf, setting, wholeNumber } from "../../config/setting.js";
 import type { Detail, Evidence, Finding } from "../../model/finding.js";
 import { formatList, formatPercent, formatUsd, plural } from "../../model/format.js";
 import { formatMoney, money, scaleMoney } from "../../model/money.js";
-import type { AnalyzerSettings } from "../../workspace/config.js";
-import type { Analyzer } from "./analyzer.js";
+import type { Analyzer, SettingsOf } from "./analyzer.js";
 
 export interface MultiAgentDetail extends Detail {
   mode: "estimated" | "observed";
@@ -14,7 +14,7 @@ export interface MultiAgentDetail extends Detail {
   sums: { cost: number; baseline: number };
 }
 
-interface Row {
+export interface MultiAgentRow {
   trace_id: string;
   root_span_id: string;
   root_name: string;
@@ -27,32 +27,45 @@ interface Row {
   examples?: string[];
 }
 
-type Settings = AnalyzerSettings["multi_agent_waste"];
-
 const MAX_BASELINE_EXAMPLES = 20;
 const TASK = "trim(regexp_replace(lower(root_name), '[\\s_-]+', ' ', 'g'))";
+
+const OPTIONS = {
+  baseline_mode: oneOf(["estimated", "observed"], "A ratio, or real single-agent runs"),
+  baseline_ratio: setting(
+    0.5,
+    ({ z, numeric }) => numeric(z.number().gt(0).lt(1)),
+    "The share of the cost that one agent is assumed to need",
+  ),
+  min_agents: wholeNumber(2, { least: 2, help: "Distinct agents in a run" }),
+  min_overhead: setting(0, ({ usdAmount }) => usdAmount, "The smallest overhead to report, in dollars"),
+  min_baseline_matches: wholeNumber(1, { help: "Single-agent runs that make a baseline" }),
+};
 
 /**
  * A costed trace with two or more distinct agents, against what one agent would cost: a configured fraction of it
  * (assumed), or the median of successful single-agent runs of the same task (modelled).
  */
-export const multiAgentWaste: Analyzer<"multi_agent_waste", MultiAgentDetail, Row> = {
+export const multiAgentWaste: Analyzer<"multi_agent_waste", typeof OPTIONS, MultiAgentDetail, MultiAgentRow> = {
   key: "multi_agent_waste",
   kind: "multi_agent_waste",
+  category: "saving",
+  help: "Several agents, against a single-agent baseline",
+  options: OPTIONS,
 
   acrossTraces: {
     query({ baseline_mode, min_agents, min_baseline_matches }) {
       const runs = `
-        SELECT trace_id, root_span_id, root_name, agents, epoch_us(start_time) AS start, epoch_us(end_time) AS "end",
+        SELECT trace_id, root_span_id, root_name, agents, start_position AS start, end_position AS "end",
           cost_usd::VARCHAR AS cost, ${TASK} AS task, coalesce(root_input_hash, '') AS input
-        FROM counted_traces WHERE agent_count >= ${min_agents} AND cost_usd > 0`;
+        FROM analyzed_traces WHERE agent_count >= ${min_agents} AND cost_usd > 0`;
       if (baseline_mode === "estimated") return runs;
       // A run with no input hash is compared with every run of its name.
       return `
         WITH runs AS (${runs}),
         singles AS (
           SELECT trace_id, cost_usd, ${TASK} AS task, unnest(list_distinct(['', root_input_hash])) AS input
-          FROM counted_traces
+          FROM analyzed_traces
           WHERE agent_count = 1 AND cost_usd > 0 AND unpriced_calls = 0 AND error_count = 0 AND status <> 'error'),
         baselines AS (
           SELECT task, input, median(cost_usd)::VARCHAR AS median, count(*) AS matches,
@@ -86,8 +99,8 @@ export const multiAgentWaste: Analyzer<"multi_agent_waste", MultiAgentDetail, Ro
 };
 
 function compare(
-  row: Row,
-  { baseline_mode: mode, baseline_ratio: ratio, min_overhead }: Settings,
+  row: MultiAgentRow,
+  { baseline_mode: mode, baseline_ratio: ratio, min_overhead }: SettingsOf<typeof OPTIONS>,
 ): Finding<MultiAgentDetail>[] {
   const cost = money(row.cost);
   const baseline = row.median === undefined ? scaleMoney(cost, ratio) : money(row.median);

@@ -1,3 +1,4 @@
+import { wholeNumber } from "../../config/setting.js";
 import type { Segment } from "../../model/facts.js";
 import type { Detail, Finding } from "../../model/finding.js";
 import { formatCount, plural } from "../../model/format.js";
@@ -7,7 +8,7 @@ import { paidWithin } from "../normalize/tokens.js";
 import type { Analyzer } from "./analyzer.js";
 import { evidenceFor, involving } from "./waste.js";
 
-interface OversizeDetail extends Detail {
+export interface OversizeDetail extends Detail {
   tokens: number;
   cap: number;
   sums: { calls: number; excessTokens: number };
@@ -21,13 +22,21 @@ interface Result {
   saving: number;
 }
 
+const OPTIONS = {
+  min_tokens: wholeNumber(8000, { help: "The size that counts as too large" }),
+  cap_tokens: wholeNumber(2000, { help: "The cap that the saving assumes" }),
+};
+
 /**
  * A tool result far larger than an agent needs to act. The saving is what its tokens beyond the cap cost in every
  * call that carried it, at the rate paid in that call. Capping changes what the model sees, so it is not waste.
  */
-export const oversizedResults: Analyzer<"oversized_results", OversizeDetail> = {
+export const oversizedResults: Analyzer<"oversized_results", typeof OPTIONS, OversizeDetail> = {
   key: "oversized_results",
   kind: "oversized_result",
+  category: "saving",
+  help: "A very large tool result that later calls carry",
+  options: OPTIONS,
 
   inTrace(trace, { min_tokens, cap_tokens }) {
     const least = Math.max(min_tokens, cap_tokens);
@@ -37,7 +46,7 @@ export const oversizedResults: Analyzer<"oversized_results", OversizeDetail> = {
       let end = step.tokens.hidden;
       step.tokens.segments.forEach((tokens, index) => {
         end += tokens;
-        const [role, size, digest, tool = "(unknown tool)"] = (step.input.prompt as Segment[])[index] as Segment;
+        const { role, size, digest, tool = "(unknown tool)" } = (step.input.prompt as Segment[])[index] as Segment;
         if (role !== "tool" || tokens <= least) return;
         const result = getOrAdd(results, `${digest} ${size}`, () => ({
           tool,

@@ -19,7 +19,7 @@ export interface StepView {
   readonly name: string;
   readonly agent: string;
   readonly model: string | null;
-  /** Milliseconds since 1970. */
+  /** Milliseconds since 1970. In a run with no clock it is near zero, and gives only the order. */
   readonly start: number;
   readonly duration_ms: number;
   /** The redacted message, which may be empty. Null if the step did not fail. */
@@ -74,8 +74,8 @@ export function viewRun(trace: Trace): { run: RunView; steps: readonly StepView[
       input_hash: step.inputHash,
       output_hash: step.outputHash,
       input_keys: typeof step.input.shape === "object" ? Object.keys(step.input.shape) : [],
-      input_preview: step.previews?.[0] ?? null,
-      output_preview: step.previews?.[1] ?? null,
+      input_preview: step.previews?.input ?? null,
+      output_preview: step.previews?.output ?? null,
     }),
   );
   // Frozen, so that one detector cannot change what the next sees.

@@ -1,21 +1,21 @@
 import { statSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
+import { listOf } from "../../config/setting.js";
 import { errorMessage } from "../../model/errors.js";
 import type { Finding, Level } from "../../model/finding.js";
 import { isObject } from "../../model/json.js";
 import type { Step, Trace } from "../../model/trace.js";
-import type { Database } from "../../sinks/store/database.js";
-import { PLUGIN_FAILURES } from "../../sinks/store/derived-tables.js";
+import { PLUGIN_FAILURES } from "../../sinks/store/derived/tables.js";
 import type { Analyzer } from "./analyzer.js";
-import { describeCases, type FailureDetail, NO_DOLLARS, toFinding } from "./failures/detector.js";
+import { describeCases, type FailureDetail, NO_DOLLARS, toFinding } from "./failures/pattern.js";
 import { type Detector, type DetectorFinding, viewRun } from "./plugin-api.js";
 
 const LEVELS: readonly unknown[] = ["low", "medium", "high"];
 const loaded = new Map<string, Detector[] | Error>();
 
 /** A module's default export is a detector, a list of them, or a bare function. */
-export async function loadPlugins(modules: readonly string[]): Promise<void> {
+async function loadPlugins({ modules }: { modules: readonly string[] }): Promise<void> {
   for (const url of modules.filter((each) => !loaded.has(each))) {
     try {
       const exported: unknown[] = [(await import(url)).default].flat();
@@ -35,13 +35,6 @@ export async function loadPlugins(modules: readonly string[]): Promise<void> {
 function pluginUrl(root: string, path: string): string {
   const file = resolve(root, path);
   return `${pathToFileURL(file).href}?modified=${statSync(file, { throwIfNoEntry: false })?.mtimeMs}`;
-}
-
-export async function readPluginFailures(db: Database): Promise<string[]> {
-  const rows = await db.all<{ message: string }>(
-    "SELECT arg_min(message, trace_id) AS message FROM plugin_failures GROUP BY plugin ORDER BY 1",
-  );
-  return rows.map(({ message }) => message);
 }
 
 function fileName(url: string): string {
@@ -73,14 +66,20 @@ export function toPluginFinding(trace: Trace, detector: string, found: DetectorF
   return { ...finding, kind, detail: { ...finding.detail, detector, confidence } };
 }
 
+const OPTIONS = { modules: listOf(({ name }) => name, "Paths of plugin modules") };
+
 /** The user's own detectors. One that throws is reported by name, and the others finish. */
-export const plugins: Analyzer<"plugins", FailureDetail> = {
+export const plugins: Analyzer<"plugins", typeof OPTIONS, FailureDetail> = {
   key: "plugins",
   kind: "plugin",
+  category: "custom",
+  help: "Detectors of your own",
+  options: OPTIONS,
 
   tables: [PLUGIN_FAILURES],
-
-  resolve: (settings, { root }) => ({ ...settings, modules: settings.modules.map((path) => pluginUrl(root, path)) }),
+  needs: ({ modules }, { root }) => ({ modules: modules.map((path) => pluginUrl(root, path)) }),
+  readsPreviews: ({ modules }) => modules.length > 0,
+  prepare: loadPlugins,
 
   inTrace(trace, { modules }, rows) {
     if (modules.length === 0) return [];

@@ -1,5 +1,4 @@
-import type { AnalyzerSettings } from "../../workspace/config.js";
-import type { AnalyzerKey, AnyAnalyzer } from "./analyzer.js";
+import type { AnyAnalyzer, Category } from "./analyzer.js";
 import { cacheMisses } from "./cache/index.js";
 import { duplicateCalls } from "./duplicate-calls.js";
 import { badRetrieval } from "./failures/bad-retrieval.js";
@@ -21,7 +20,7 @@ import { truncatedOutputs } from "./truncated-outputs.js";
 import { unusedTools } from "./unused-tools.js";
 
 /** In the order in which they claim a dollar that several of them name. */
-export const ANALYZERS: readonly AnyAnalyzer[] = [
+const REGISTRY = [
   retryLoops,
   duplicateCalls,
   loopDetected,
@@ -41,16 +40,33 @@ export const ANALYZERS: readonly AnyAnalyzer[] = [
   multiAgentWaste,
   oversizedResults,
   unusedTools,
-];
+] as const;
 
+export const ANALYZERS: readonly AnyAnalyzer[] = REGISTRY;
+
+/** The options of each analyzer, by its key. */
+export type OptionsByKey = { [Each in (typeof REGISTRY)[number] as Each["key"]]: Each["options"] };
+
+/** The settings of the analyzers to run, by key. It is plain data, for the workers. */
+export type AnalyzerChoice = Partial<Record<string, { enabled: boolean }>>;
+
+export function kindsOf(category: Category): string[] {
+  return ANALYZERS.filter((analyzer) => analyzer.category === category).map(({ kind }) => kind);
+}
+
+/** Plugins name their own kinds. */
 export function analyzerOfKind(kind: string): AnyAnalyzer {
   return ANALYZERS.find((analyzer) => analyzer.kind === kind) ?? plugins;
 }
 
 /** The analyzers that have settings, each with its own. */
-export function selected(settings: Partial<AnalyzerSettings>): [AnyAnalyzer, AnalyzerSettings[AnalyzerKey]][] {
+export function selected(selection: AnalyzerChoice): { analyzer: AnyAnalyzer; settings: { enabled: boolean } }[] {
   return ANALYZERS.flatMap((analyzer) => {
-    const own = settings[analyzer.key];
-    return own ? [[analyzer, own]] : [];
+    const settings = selection[analyzer.key];
+    return settings ? [{ analyzer, settings }] : [];
   });
+}
+
+export function builtInKinds(analyzers: readonly AnyAnalyzer[]): string[] {
+  return analyzers.filter(({ category }) => category !== "custom").map(({ kind }) => kind);
 }

@@ -1,24 +1,34 @@
+import { wholeNumber } from "../../config/setting.js";
 import type { ErrorFacts } from "../../model/facts.js";
 import type { Detail, Finding } from "../../model/finding.js";
 import { formatDuration, plural } from "../../model/format.js";
 import { getOrAdd } from "../../model/memo.js";
 import type { Step, Trace } from "../../model/trace.js";
 import type { Analyzer } from "./analyzer.js";
+import { stopRetrying } from "./lessons.js";
 import { callKey, claimCall, errorCause, evidenceFor, involving, overlaps, Writes } from "./waste.js";
 
-interface RetryDetail extends Detail {
+export interface RetryDetail extends Detail {
   error: string | null;
   transient: boolean;
   sums: { retries: number; modelTurns: number; milliseconds: number };
 }
 
+const OPTIONS = { min_attempts: wholeNumber(2, { least: 2, help: "Attempts that make a loop" }) };
+
 /**
  * One agent repeats a call with the same input and gets the same error. Every attempt after the first is waste: its
  * own cost, and its share of the model call that asked for it.
  */
-export const retryLoops: Analyzer<"retry_loops", RetryDetail> = {
+export const retryLoops: Analyzer<"retry_loops", typeof OPTIONS, RetryDetail> = {
   key: "retry_loops",
   kind: "retry_loop",
+  category: "waste",
+  help: "A failing call repeated unchanged",
+  options: OPTIONS,
+  lesson: stopRetrying,
+  foldsInto: "excessive_retry",
+  followsFrom: ["spec_violation", "hallucinated_tool_argument", "permission_mismatch"],
 
   inTrace(trace, { min_attempts }) {
     const attempts = failedAttempts(trace);
@@ -37,7 +47,11 @@ export const retryLoops: Analyzer<"retry_loops", RetryDetail> = {
       const last = loop?.at(-1);
       if (last && overlaps(last, step)) continue;
       if (loop && last && (step.isModelCall || !writes.between(last, step))) loop.push(step);
-      else byError.set(signature, loops[loops.push([step]) - 1] as Step[]);
+      else {
+        const started = [step];
+        loops.push(started);
+        byError.set(signature, started);
+      }
     }
     return loops.filter((loop) => loop.length >= min_attempts).map((loop) => describeLoop(trace, loop));
   },

@@ -1,21 +1,36 @@
+import type { ValuesOf } from "../../config/setting.js";
+import { listOf } from "../../config/setting.js";
 import type { Shape } from "../../model/facts.js";
 import type { Detail, Finding } from "../../model/finding.js";
 import { formatList, plural } from "../../model/format.js";
 import type { Step, Trace } from "../../model/trace.js";
-import type { Contract } from "../../workspace/config.js";
 import type { Analyzer } from "./analyzer.js";
 import { claimOwnCost, involving, totalClaimed } from "./waste.js";
 
-interface ViolationDetail extends Detail {
+export interface ViolationDetail extends Detail {
   contract: string;
   input: string[];
   output: string[];
 }
 
+const OPTIONS = {
+  contracts: listOf(
+    ({ z, name, names }) =>
+      z.strictObject({ name, span_name: name.nullish(), required_input_fields: names, required_output_fields: names }),
+    "The fields that spans of a name must have",
+  ),
+};
+
+export type Contract = ValuesOf<typeof OPTIONS>["contracts"][number];
+
 /** A span lacks a field that its contract requires. Contracts are checked on key paths, so payload size is no matter. */
-export const specViolations: Analyzer<"spec_violations", ViolationDetail> = {
+export const specViolations: Analyzer<"spec_violations", typeof OPTIONS, ViolationDetail> = {
   key: "spec_violations",
   kind: "spec_violation",
+  category: "waste",
+  help: "A span that breaks a configured contract",
+  options: OPTIONS,
+  lesson: (tool) => `Give ${tool} every field that it requires.`,
 
   inTrace(trace, { contracts }) {
     return contracts.flatMap((contract) =>
@@ -59,7 +74,7 @@ export function lacks(shape: Shape | undefined, path: string, isTop = true): boo
 }
 
 function check(trace: Trace, step: Step, contract: Contract): Finding<ViolationDetail>[] {
-  const named = step.error?.missing ?? [];
+  const named: string[] = step.error?.missing ?? [];
   const input = contract.required_input_fields.filter(
     (field) => named.includes(field) || lacks(step.input.shape, field),
   );

@@ -1,3 +1,4 @@
+import { wholeNumber } from "../../config/setting.js";
 import type { Detail, Finding } from "../../model/finding.js";
 import { formatCount, plural } from "../../model/format.js";
 import type { Step, Trace } from "../../model/trace.js";
@@ -5,7 +6,7 @@ import { sameSegment } from "../normalize/tokens.js";
 import type { Analyzer } from "./analyzer.js";
 import { claimOwnCost, involving, overlaps } from "./waste.js";
 
-interface TruncationDetail extends Detail {
+export interface TruncationDetail extends Detail {
   hitLimit: boolean;
   outputTokens: number;
 }
@@ -13,10 +14,16 @@ interface TruncationDetail extends Detail {
 /** A short correction, such as "reply with valid JSON", may be added when a request is sent again. */
 const MAX_CORRECTION_BYTES = 2000;
 
+const OPTIONS = { max_calls_to_reask: wholeNumber(3, { help: "How many model calls later it may be asked again" }) };
+
 /** A reply that was cut by the token limit or could not be parsed, and was then asked for again. The first is waste. */
-export const truncatedOutputs: Analyzer<"truncated_outputs", TruncationDetail> = {
+export const truncatedOutputs: Analyzer<"truncated_outputs", typeof OPTIONS, TruncationDetail> = {
   key: "truncated_outputs",
   kind: "truncated_output",
+  category: "waste",
+  help: "A cut or unparseable reply, asked for again",
+  options: OPTIONS,
+  lesson: () => "Keep each reply within the output limit. Give a long answer in parts.",
 
   inTrace(trace, { max_calls_to_reask }) {
     if (!trace.steps.some((step) => step.output.cut)) return [];
@@ -53,11 +60,12 @@ function asksAgain(cut: Step, later: Step): boolean {
   const [before, after] = [cut.input.prompt, later.input.prompt];
   if (!before || !after || !before.every((segment, index) => sameSegment(segment, after[index]))) return false;
   const added = after.slice(before.length);
-  const corrections = added.filter(([role]) => role !== "assistant");
+  const corrections = added.filter(({ role }) => role !== "assistant");
   const mayBeContinued = cut.output.cut === "token_limit" && corrections.length < added.length;
   // A tool that ran on arguments which we could not parse shows that the agent could.
-  const wasUsed = cut.output.requests !== undefined && later.output.requests?.[0]?.[0] !== cut.output.requests[0]?.[0];
-  return !mayBeContinued && !wasUsed && corrections.length === 1 && (corrections[0]?.[1] ?? 0) <= MAX_CORRECTION_BYTES;
+  const wasUsed =
+    cut.output.requests !== undefined && later.output.requests?.[0]?.tool !== cut.output.requests[0]?.tool;
+  return !mayBeContinued && !wasUsed && corrections.length === 1 && (corrections[0]?.size ?? 0) <= MAX_CORRECTION_BYTES;
 }
 
 function describeCut(trace: Trace, cut: Step, again: Step): Finding<TruncationDetail> {

@@ -1,16 +1,17 @@
+import { wholeNumber } from "../../config/setting.js";
 import type { Detail } from "../../model/finding.js";
 import { formatCount, formatList, plural } from "../../model/format.js";
 import { money } from "../../model/money.js";
-import { TOOL_USES } from "../../sinks/store/derived-tables.js";
+import { defineTable } from "../../sinks/store/duckdb/table.js";
 import type { Analyzer } from "./analyzer.js";
 
-interface UnusedDetail extends Detail {
+export interface UnusedDetail extends Detail {
   tools: string[];
   tokensPerCall: number;
   sums: { calls: number; tokens: number };
 }
 
-interface Row {
+export interface UnusedRow {
   trace_id: string;
   span_id: string;
   agent: string;
@@ -22,19 +23,48 @@ interface Row {
   end: number;
 }
 
+/** An agent's calls that declared tools, in one trace. */
+interface ToolUseRow {
+  trace_id: string;
+  agent: string;
+  span_id: string;
+  calls: number;
+  /** Calls whose reply was not exported. */
+  unseen: number;
+  /** The tools that it called, as a JSON list. */
+  used: string;
+}
+
+const TOOL_USES = defineTable<ToolUseRow>("tool_uses", {
+  trace_id: "prose",
+  agent: "text",
+  span_id: "prose",
+  calls: "int",
+  unseen: "int",
+  used: "text",
+});
+
+const OPTIONS = {
+  min_calls: wholeNumber(50, { help: "Calls needed to tell" }),
+  min_runs: wholeNumber(5, { help: "Runs needed to tell" }),
+};
+
 /**
  * Tool definitions that an agent sends with every call that has tools, and that it never calls in the data. The saving
  * is what their tokens cost, at the rate paid. Removing a tool changes what the model can do, so it is not waste.
  */
-export const unusedTools: Analyzer<"unused_tools", UnusedDetail, Row> = {
+export const unusedTools: Analyzer<"unused_tools", typeof OPTIONS, UnusedDetail, UnusedRow> = {
   key: "unused_tools",
   kind: "unused_tools",
+  category: "saving",
+  help: "Tool definitions always sent and never called",
+  options: OPTIONS,
   tables: [TOOL_USES],
 
   inTrace(trace, _settings, rows) {
     const agents = new Map<string, { span_id: string; calls: number; unseen: number; used: Set<string> }>();
     for (const step of trace.steps) {
-      if (!step.tokens || step.input.prompt?.[0]?.[0] !== "definition") continue;
+      if (!step.tokens || step.input.prompt?.[0]?.role !== "definition") continue;
       const known = agents.get(step.agent) ?? { span_id: step.id, calls: 0, unseen: 0, used: new Set<string>() };
       agents.set(step.agent, known);
       known.calls++;
@@ -44,8 +74,8 @@ export const unusedTools: Analyzer<"unused_tools", UnusedDetail, Row> = {
     for (const step of trace.steps) {
       const used = agents.get(step.agent)?.used;
       if (step.isTool) used?.add(step.name);
-      for (const [tool] of step.output.requests ?? []) used?.add(tool);
-      for (const [role, , , tool] of step.input.prompt?.slice(step.tokens?.shared) ?? [])
+      for (const { tool } of step.output.requests ?? []) used?.add(tool);
+      for (const { role, tool } of step.input.prompt?.slice(step.tokens?.shared) ?? [])
         if (role === "tool" && tool) used?.add(tool);
     }
     for (const [agent, { used, ...counts }] of agents) {
@@ -68,8 +98,8 @@ export const unusedTools: Analyzer<"unused_tools", UnusedDetail, Row> = {
       costs AS (
         SELECT trace_id, agent, sum(tokens) AS tokens, sum(cost_usd)::VARCHAR AS cost
         FROM sent SEMI JOIN unused USING (agent, tool) GROUP BY ALL)
-      SELECT costs.*, tools, u.span_id, u.calls, epoch_us(start_time) AS start, epoch_us(end_time) AS "end"
-      FROM costs JOIN lists USING (agent) JOIN tool_uses u USING (trace_id, agent) JOIN counted_traces USING (trace_id)`,
+      SELECT costs.*, tools, u.span_id, u.calls, start_position AS start, end_position AS "end"
+      FROM costs JOIN lists USING (agent) JOIN tool_uses u USING (trace_id, agent) JOIN analyzed_traces USING (trace_id)`,
 
     judge: (rows) =>
       rows.map(({ trace_id, span_id, agent, tools, calls, tokens, cost, start, end }) => ({

@@ -2,8 +2,8 @@ import type { Claim, Evidence } from "../../model/finding.js";
 import { type Money, sumMoney } from "../../model/money.js";
 import type { Micros } from "../../model/span.js";
 import type { Step, Trace } from "../../model/trace.js";
+import { errorPattern } from "../../payload/errors.js";
 import { descendants } from "../normalize/tree.js";
-import { errorPattern } from "../protect/errors.js";
 
 // What analyzers of repeated and failed calls share.
 

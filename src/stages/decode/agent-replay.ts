@@ -8,15 +8,15 @@ import {
   type StepType,
   stepSpanIds,
 } from "../../model/run-document.js";
+import { runNotes, stepNotes } from "../../model/run-notes.js";
 import type { Micros, Span, SpanKind, SpanStatus } from "../../model/span.js";
+import { isAbsent, readCost, readText } from "../../payload/fields.js";
+import { optionalTime } from "../../payload/time.js";
+import { readProviderUsage } from "../../payload/usage.js";
+import { toText } from "../../payload/values.js";
 import { tellApart } from "../../record/masked-values.js";
-import { runNotes, stepNotes } from "../../record/notes.js";
-import { toText } from "../protect/payload.js";
 import type { Decoder } from "./decoder.js";
 import { NO_CONTEXT, newSpan } from "./spans.js";
-import { optionalTime } from "./time.js";
-import { readProviderUsage } from "./usage.js";
-import { isAbsent, readCost, readText } from "./values.js";
 
 const SOURCE = "agent-replay";
 
@@ -32,9 +32,6 @@ const STATUSES: Partial<Record<string, SpanStatus>> = { success: "ok", failed: "
 /** A recorded run: `{"run": {…}, "steps": […]}`. The run is the root span, and a step is an instant unless it was timed. */
 export const agentReplay: Decoder = {
   source: SOURCE,
-  recordLists: [],
-  columns: [],
-  isHeader: () => false,
 
   decode(record, out) {
     if (!isObject(record.run) || (record.run.run_id === undefined && record.steps === undefined)) return false;

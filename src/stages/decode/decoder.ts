@@ -1,6 +1,7 @@
 import type { JsonObject } from "../../model/json.js";
 import type { RunDocument } from "../../model/run-document.js";
 import type { ExportWindow, Score, Span, TraceRecord } from "../../model/span.js";
+import type { Repair } from "../../sinks/store/imported/repairs.js";
 
 /** Receives what a decoder finds in a record. */
 export interface Decoded {
@@ -20,21 +21,42 @@ export interface Decoded {
   list(path: string, records: readonly unknown[], decode?: (record: JsonObject) => void): void;
 }
 
-/** Turns one producer's records into spans. It knows nothing of files. */
-export interface Decoder {
+/** The records that a file turned out to hold. */
+export interface FileCounts {
+  spans: number;
+  /** Traces and scores. */
+  others: number;
+  invalid: number;
+  /** False for a pipe or a pull. */
+  isFile: boolean;
+}
+
+/** All that later stages know of a producer, they learn from these. */
+export interface Producer {
   source: string;
+  /** Mends what this producer repeats across files, once they have all been read. */
+  repair?: Repair;
+  /** A warning about a whole file, to follow its name. */
+  checkFile?(counts: FileCounts): string | null;
+}
+
+/** Turns one producer's records into spans. It knows nothing of files. */
+export interface Decoder extends Producer {
   /** Dotted paths at which its JSON documents hold lists of records. */
-  recordLists: readonly string[];
-  /** Its column names, so that a header in another case or spelling can be matched. */
-  columns: readonly string[];
-  isHeader(columns: ReadonlySet<string>): boolean;
+  recordLists?: readonly string[];
+  /** For a producer of tables: its column names, so that a header in another case or spelling can be matched. */
+  columns?: readonly string[];
+  isHeader?(columns: ReadonlySet<string>): boolean;
+  /** Another source whose format it writes too, and which `--source` then also reads. */
+  alsoExports?: string;
+  /** Whether a file with this line may still be growing, so that an unfinished last line is no fault. */
+  isAppendedTo?(record: unknown): boolean;
   /** Returns false, having emitted nothing, if the record is not this producer's. Throws InputFault if it is broken. */
   decode(record: JsonObject, out: Decoded): boolean;
 }
 
 /** Turns the lines of one event log into spans. It is given all of them, in order. */
-export interface LogDecoder {
-  source: string;
+export interface LogDecoder extends Producer {
   opens(record: JsonObject): boolean;
   begin(out: Decoded): LogReader;
 }

@@ -1,12 +1,13 @@
+import type { Mapping } from "../../config/settings.js";
 import { AgentProfError, UnknownShape } from "../../model/errors.js";
 import { plural } from "../../model/format.js";
 import { isObject, type JsonObject } from "../../model/json.js";
-import type { Mapping } from "../../workspace/sections/sources.js";
+import type { SourceName } from "../../model/span.js";
 import type { Dialect } from "../read/chunk.js";
 import { agentReplay } from "./agent-replay.js";
 import { claudeCode, claudeCodeSidecar } from "./coding/claude-code.js";
 import { codex } from "./coding/codex.js";
-import type { Decoded, Decoder, LogDecoder } from "./decoder.js";
+import type { Decoded, Decoder, LogDecoder, Producer } from "./decoder.js";
 import { langfuse } from "./langfuse/index.js";
 import { langsmith } from "./langsmith/index.js";
 import { otel } from "./otel/index.js";
@@ -14,8 +15,6 @@ import { phoenix } from "./otel/phoenix.js";
 import { parseTraces } from "./otel/protobuf.js";
 import { mappedDecoder, spanFormat } from "./span-format.js";
 import { transcript } from "./transcript.js";
-
-export { isOtlpBatch as isAppendedTo } from "./otel/index.js";
 
 /** The first to recognise a record decodes it. Langfuse takes any row with an id and a start, so it comes late. */
 const DECODERS: readonly Decoder[] = [
@@ -30,7 +29,9 @@ const DECODERS: readonly Decoder[] = [
 ];
 const LOGS: readonly LogDecoder[] = [claudeCode, codex];
 
-export const SOURCES: readonly string[] = [...new Set([...DECODERS, ...LOGS].map(({ source }) => source))];
+export const PRODUCERS: readonly Producer[] = [...DECODERS, ...LOGS];
+
+const SOURCES: readonly string[] = [...new Set(PRODUCERS.map(({ source }) => source))];
 
 /** What the user has said about formats. It is plain data, for the workers. */
 export interface FormatChoice {
@@ -52,14 +53,15 @@ function fold(name: string): string {
 }
 
 /** For Langfuse, `Trace ID` and `trace_id` become `traceId`. */
-function renamer({ columns }: Decoder): (name: string) => string {
+function renamer({ columns = [] }: Decoder): (name: string) => string {
   const byFolded = new Map(columns.map((column) => [fold(column), column]));
   return (name) => byFolded.get(fold(name)) ?? name.trim();
 }
 
 /** Tells which producer wrote a file or a record, and has its decoder read it. */
 export class Formats implements Dialect {
-  readonly forced: string | null;
+  private readonly forced: string | null;
+  private readonly appendedTo: readonly Decoder[];
   readonly recordLists: ReadonlySet<string>;
   private readonly mapped: readonly Decoder[];
   private readonly decoders: readonly Decoder[];
@@ -69,11 +71,19 @@ export class Formats implements Dialect {
     this.forced = source;
     this.mapped = mappings.map(mappedDecoder);
     const all = [...this.mapped, ...DECODERS];
-    // Phoenix also exports OTLP.
-    const isChosen = (decoder: Decoder): boolean =>
-      decoder.source === source || (source === "phoenix" && decoder === otel);
-    this.decoders = source === null ? all : all.filter(isChosen);
-    this.recordLists = new Set(["data", ...this.decoders.flatMap(({ recordLists }) => recordLists)]);
+    const chosen = [source, all.find((decoder) => decoder.source === source)?.alsoExports];
+    this.decoders = source === null ? all : all.filter((decoder) => chosen.includes(decoder.source));
+    this.recordLists = new Set(["data", ...this.decoders.flatMap(({ recordLists = [] }) => recordLists)]);
+    this.appendedTo = this.decoders.filter((decoder) => decoder.isAppendedTo);
+  }
+
+  /** The name under which a decoder's spans are stored. */
+  sourceName(decodedAs: string): SourceName {
+    return (this.forced ?? decodedAs) as SourceName;
+  }
+
+  isAppendedTo(record: unknown): boolean {
+    return this.appendedTo.some((decoder) => decoder.isAppendedTo?.(record));
   }
 
   header(cells: string[]): string[] | null {
@@ -81,7 +91,7 @@ export class Formats implements Dialect {
       const names = cells.map(rename);
       // A later column that folds to a standard name, such as a score called "Name", must not replace it.
       const columns = names.map((name, index) => (names.indexOf(name) < index ? `${name} ${index + 1}` : name));
-      if (decoder.isHeader(new Set(columns))) return columns;
+      if (decoder.isHeader?.(new Set(columns))) return columns;
     }
     return null;
   }
@@ -99,19 +109,21 @@ export class Formats implements Dialect {
     if (this.forced !== null) return LOGS.find(({ source }) => source === this.forced)?.source;
     const log = LOGS.find((candidate) => candidate.opens(record));
     const keys = new Set(log ? Object.keys(record) : []);
-    return this.mapped.some((decoder) => decoder.isHeader(keys)) ? undefined : log?.source;
+    return this.mapped.some((decoder) => decoder.isHeader?.(keys)) ? undefined : log?.source;
   }
 
-  decode(raw: unknown, out: Decoded): void {
+  /** Returns the source that took the record. Null for a mere wrapper around a list. */
+  decode(raw: unknown, out: Decoded): string | null {
     const record = raw instanceof Uint8Array ? parseTraces(raw) : raw;
     if (!isObject(record)) throw new UnknownShape("a record is not a JSON object");
-    for (const decoder of this.decoders) if (decoder.decode(record, out)) return;
+    for (const decoder of this.decoders) if (decoder.decode(record, out)) return decoder.source;
     for (const { decoder, rename } of this.tabular()) {
       const renamed = Object.fromEntries(Object.entries(record).map(([key, value]) => [rename(key), value]));
-      if (decoder.decode(renamed, out)) return;
+      if (decoder.decode(renamed, out)) return decoder.source;
     }
     if (!Array.isArray(record.data)) throw this.unknown(record);
     out.list("data", record.data);
+    return null;
   }
 
   /** `read` returns whether the line was of a known type. Logs gain new types often, so the others are skipped. */
@@ -137,7 +149,7 @@ export class Formats implements Dialect {
 
   private tabular(): NonNullable<Formats["renamers"]> {
     this.renamers ??= this.decoders
-      .filter(({ columns }) => columns.length > 0)
+      .filter(({ columns }) => columns?.length)
       .map((decoder) => ({ decoder, rename: renamer(decoder) }));
     return this.renamers;
   }

@@ -1,13 +1,10 @@
 import { hash } from "node:crypto";
+import type { Mapping } from "../../config/settings.js";
 import { InputFault } from "../../model/errors.js";
 import { isObject, type JsonObject, parseIfText } from "../../model/json.js";
 import type { Span, SpanStatus } from "../../model/span.js";
-import { type Mapping, SPAN_FIELDS, type SpanField } from "../../workspace/sections/sources.js";
-import { toText } from "../protect/payload.js";
-import type { Decoder } from "./decoder.js";
-import { kindNamed, newSpan, UNNAMED } from "./spans.js";
-import { endAfter, readTime } from "./time.js";
-import { readCounts, readProviderUsage } from "./usage.js";
+import { UNNAMED } from "../../model/span.js";
+import { SPAN_FIELDS, type SpanField } from "../../model/span-fields.js";
 import {
   isAbsent,
   optionalList,
@@ -18,7 +15,12 @@ import {
   readTags,
   readText,
   requireId,
-} from "./values.js";
+} from "../../payload/fields.js";
+import { endAfter, readTime } from "../../payload/time.js";
+import { readCounts, readProviderUsage } from "../../payload/usage.js";
+import { toText } from "../../payload/values.js";
+import type { Decoder } from "./decoder.js";
+import { kindNamed, newSpan } from "./spans.js";
 
 type Row = Partial<Record<SpanField, unknown>>;
 
@@ -28,7 +30,6 @@ const NO_ERROR = /^(false|null|none|0)$/i;
 /** Our own format: one flat record a span, with the fields of SPAN_FIELDS. */
 export const spanFormat: Decoder = {
   source: "spans",
-  recordLists: [],
   columns: SPAN_FIELDS,
   isHeader: (columns) => columns.has("span_id") && columns.has("trace_id") && columns.has("start_time"),
 
@@ -48,7 +49,6 @@ export function mappedDecoder({ name, fields, kinds }: Mapping): Decoder {
   const kindOf = new Map(Object.entries(kinds ?? {}));
   return {
     source: name,
-    recordLists: [],
     columns: paths.map(({ path }) => path),
     isHeader: (columns) => required.every(({ path, keys }) => columns.has(path) || columns.has(keys[0] as string)),
 

@@ -1,4 +1,5 @@
 import type { Span, SpanKind, TraceContext } from "../../model/span.js";
+import { SPAN_KINDS } from "../../model/span.js";
 
 export const NO_CONTEXT: TraceContext = {
   traceName: null,
@@ -31,24 +32,6 @@ export function newSpan(fields: Pick<Span, "traceId" | "spanId" | "kind" | "name
     ...fields,
   };
 }
-
-export const SPAN_KINDS = [
-  "agent",
-  "model",
-  "embedding",
-  "tool",
-  "retrieval",
-  "memory_read",
-  "memory_write",
-  "chain",
-  "guardrail",
-  "evaluator",
-  "event",
-  "span",
-] as const satisfies readonly SpanKind[];
-
-/** The name of a span that has none. Another copy of the span may supply one. */
-export const UNNAMED = "(unnamed)";
 
 const KIND_BY_WORD = new Map<string, SpanKind>([
   ...SPAN_KINDS.map((kind) => [kind, kind] as const),

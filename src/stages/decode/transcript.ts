@@ -3,12 +3,12 @@ import { InputFault } from "../../model/errors.js";
 import { isObject, type JsonObject } from "../../model/json.js";
 import { RUN_SPAN_ID } from "../../model/run-document.js";
 import type { Span, Usage } from "../../model/span.js";
-import { type Conversation, isMessage, type Message, readMessage } from "../protect/prompt/messages.js";
+import { optionalList, optionalMap, readId, readText } from "../../payload/fields.js";
+import { type Conversation, isMessage, type Message, readMessage } from "../../payload/messages.js";
+import { optionalTime } from "../../payload/time.js";
+import { readProviderUsage } from "../../payload/usage.js";
 import type { Decoder } from "./decoder.js";
 import { NO_CONTEXT, newSpan } from "./spans.js";
-import { optionalTime } from "./time.js";
-import { readUsage } from "./usage.js";
-import { optionalList, optionalMap, readId, readText } from "./values.js";
 
 const SOURCE = "transcript";
 
@@ -18,9 +18,6 @@ const SOURCE = "transcript";
  */
 export const transcript: Decoder = {
   source: SOURCE,
-  recordLists: [],
-  columns: [],
-  isHeader: () => false,
 
   decode(record, out) {
     const { messages } = record;
@@ -41,11 +38,7 @@ function read(raw: unknown, index: number): Message[] {
 
 function usageOf(holder: unknown): Usage | null {
   const usage = isObject(holder) ? optionalMap(holder.usage) : null;
-  // OpenAI nests its details one level down.
-  const flat = Object.entries(usage ?? {}).flatMap(([key, value]) =>
-    isObject(value) ? Object.entries(value).map(([inner, count]) => [`${key}.${inner}`, count]) : [[key, value]],
-  );
-  return usage && readUsage(Object.fromEntries(flat), "usage");
+  return usage && readProviderUsage(usage, "usage");
 }
 
 function transcriptSpans(record: JsonObject, system: unknown[], messages: unknown[]): Span[] {

@@ -4,7 +4,7 @@ import { type ContextSource, promptTokens, type Step, type Trace } from "../../m
 import { cachedWithin, paidWithin } from "./tokens.js";
 
 /** One source of a call's tokens. */
-export interface Part {
+export interface ContextPiece {
   source: ContextSource;
   tool: string | null;
   /** An earlier call in the trace had already been sent this. */
@@ -23,7 +23,7 @@ const SOURCES: Record<Role, ContextSource> = {
 };
 
 /** Splits the cost and tokens of every span that has any. Each span's parts sum exactly to its own figures. */
-export function attribute(trace: Trace, visit: (step: Step, parts: Part[]) => void): void {
+export function attribute(trace: Trace, visit: (step: Step, parts: ContextPiece[]) => void): void {
   const sent = new Set<Digest>();
   for (const step of trace.steps) {
     if (step.usage) visit(step, splitCall(step, sent));
@@ -38,8 +38,8 @@ export function attribute(trace: Trace, visit: (step: Step, parts: Part[]) => vo
 }
 
 /** The parts of one call, each with its weight in the call's cost. */
-class Parts {
-  readonly list: Part[] = [];
+class ContextPieces {
+  readonly list: ContextPiece[] = [];
   readonly weights: number[] = [];
   /** Prompt tokens added so far. */
   position = 0;
@@ -65,7 +65,7 @@ class Parts {
     const { list, weights } = this;
     // Tool definitions are all distinct, and there may be hundreds.
     for (let at = source === "tool_definitions" ? -1 : list.length - 1; at >= 0; at--) {
-      const part = list[at] as Part;
+      const part = list[at] as ContextPiece;
       if (part.source !== source || part.tool !== tool || part.resent !== resent) continue;
       part.tokens += tokens;
       part.cachedTokens += cached;
@@ -77,20 +77,20 @@ class Parts {
   }
 }
 
-function splitCall(step: Step, sent: Set<Digest>): Part[] {
+function splitCall(step: Step, sent: Set<Digest>): ContextPiece[] {
   const usage = step.usage as NonNullable<Step["usage"]>;
   const { tokens } = step;
-  const parts = new Parts(step);
+  const parts = new ContextPieces(step);
   parts.addPrompt("not_exported", null, false, tokens ? tokens.hidden : promptTokens(usage));
   if (tokens) {
     const prompt = step.input.prompt as Segment[];
     for (let index = 0; index < prompt.length; index++) {
       const segment = prompt[index] as Segment;
-      const resent = index < tokens.shared || sent.has(segment[2]);
-      parts.addPrompt(SOURCES[segment[0]], segment[3] ?? null, resent, tokens.segments[index] as number);
+      const resent = index < tokens.shared || sent.has(segment.digest);
+      parts.addPrompt(SOURCES[segment.role], segment.tool ?? null, resent, tokens.segments[index] as number);
     }
     for (let index = tokens.shared; index < prompt.length; index++) {
-      const digest = (prompt[index] as Segment)[2];
+      const digest = (prompt[index] as Segment).digest;
       if (digest !== "") sent.add(digest);
     }
   }
@@ -100,7 +100,7 @@ function splitCall(step: Step, sent: Set<Digest>): Part[] {
   parts.add("not_exported", null, false, usage.total - parts.position - usage.output - usage.reasoning, 0, 0);
 
   allocate(step.cost ?? 0n, parts.weights).forEach((cost, at) => {
-    (parts.list[at] as Part).cost = cost;
+    (parts.list[at] as ContextPiece).cost = cost;
   });
   return parts.list;
 }

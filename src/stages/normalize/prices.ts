@@ -1,10 +1,10 @@
 import { createRequire } from "node:module";
 import type { ModelPrice, PriceCalculation } from "@pydantic/genai-prices";
+import type { PricingSettings } from "../../config/settings.js";
 import { memoize } from "../../model/memo.js";
 import { allocate, type Money } from "../../model/money.js";
 import type { CostSplit, Micros, Usage } from "../../model/span.js";
 import { promptTokens, type Rates } from "../../model/trace.js";
-import type { PricingSettings } from "../../workspace/config.js";
 
 /** A dollar for a million tokens, in 10⁻¹² dollars a token. */
 const RATE_UNIT = 1e6;

@@ -1,9 +1,9 @@
-import type { Request } from "../../model/facts.js";
+import type { ToolRequest } from "../../model/facts.js";
 import { getOrAdd } from "../../model/memo.js";
 import type { Step } from "../../model/trace.js";
 
 interface Open {
-  request: Request;
+  request: ToolRequest;
   caller: Step;
 }
 
@@ -22,7 +22,7 @@ export function linkRequests(steps: readonly Step[]): void {
       // A wrapper repeats its inner call's requests.
       if (step.children.some((child) => child.output.requests && child.kind === "model")) continue;
       for (const request of step.output.requests?.toReversed() ?? []) {
-        getOrAdd(open, request[0], () => []).push({ request, caller: step });
+        getOrAdd(open, request.tool, () => []).push({ request, caller: step });
       }
     } else if (open.size > 0) {
       const candidates = open.get(step.name);
@@ -40,7 +40,7 @@ function bestMatch(candidates: readonly Open[], step: Step): number {
   const last = candidates.length - 1;
   let byArguments = -1;
   for (let index = last; index >= 0 && index > last - SEARCH_DEPTH; index--) {
-    const [, args, callId] = (candidates[index] as Open).request;
+    const { args, callId } = (candidates[index] as Open).request;
     if (callId !== null && callId === step.input.callId) return index;
     if (byArguments < 0 && args === step.inputHash) byArguments = index;
   }

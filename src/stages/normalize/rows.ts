@@ -1,16 +1,11 @@
+import type { CountedSpanRow } from "../../model/analyzed-rows.js";
 import { getOrAdd } from "../../model/memo.js";
 import type { Money } from "../../model/money.js";
 import type { Step, Trace } from "../../model/trace.js";
-import type { RowSet } from "../../sinks/store/batch.js";
-import {
-  CONTEXT_COSTS,
-  COUNTED_SPANS,
-  COUNTED_TRACES,
-  type ContextCostRow,
-  type CountedSpanRow,
-} from "../../sinks/store/derived-tables.js";
+import type { TraceLine } from "../../sinks/store/derived/span-line.js";
+import { CONTEXT_COSTS, COUNTED_SPANS, COUNTED_TRACES, type ContextCostRow } from "../../sinks/store/derived/tables.js";
+import type { RowSet } from "../../sinks/store/duckdb/batch.js";
 import { attribute } from "./attribution.js";
-import type { TraceLine } from "./stage.js";
 import { callGroup } from "./tokens.js";
 
 export function addNormalizedRows(trace: Trace, context: TraceLine, rows: RowSet): void {

@@ -18,7 +18,7 @@ export function callGroup({ agent, name, model }: Step): string {
 }
 
 export function sameSegment(a: Segment | undefined, b: Segment | undefined): boolean {
-  return a !== undefined && b !== undefined && a[2] === b[2] && a[2] !== "";
+  return a !== undefined && b !== undefined && a.digest === b.digest && a.digest !== "";
 }
 
 /** Gives a call that continues another its whole prompt. Only calls with usage need it, and those that lead to one. */
@@ -76,14 +76,14 @@ type Fit = Pick<PromptTokens, "segments" | "hidden">;
 function fit(segments: readonly Segment[], tokens: number): Fit | null {
   if (tokens < 0 || (tokens === 0 && segments.length > 0)) return null;
   let bytes = 0;
-  for (const segment of segments) bytes += segment[1];
+  for (const segment of segments) bytes += segment.size;
   const isPlausible = bytes > 0 && tokens <= bytes / DENSEST_BYTES + FRAMING_TOKENS * segments.length;
   const visible = isPlausible ? tokens : Math.min(tokens, Math.round(bytes / USUAL_BYTES));
   const counts: number[] = [];
   let sizeSoFar = 0;
   let given = 0;
   for (const segment of segments) {
-    sizeSoFar += segment[1];
+    sizeSoFar += segment.size;
     const due = bytes > 0 ? Math.round((visible * sizeSoFar) / bytes) : 0;
     counts.push(due - given);
     given = due;

@@ -1,9 +1,11 @@
+import type { ContextRow } from "../../model/imported-rows.js";
 import type { Step, Trace } from "../../model/trace.js";
+import { readStep, type TraceLine } from "../../sinks/store/derived/span-line.js";
+import { CONTEXT_COLUMNS } from "../../sinks/store/imported/tables.js";
 import { assignAgents } from "./agents.js";
 import { countOwnUsage } from "./own-usage.js";
 import type { PriceList } from "./prices.js";
 import { linkRequests } from "./requests.js";
-import { mergeContext, readStep, type TraceLine } from "./stage.js";
 import { estimateTokens, joinPrompts } from "./tokens.js";
 import { byTime, linkTree, markFailures } from "./tree.js";
 
@@ -29,4 +31,13 @@ export function buildTrace(lines: readonly unknown[], prices: PriceList): { trac
     trace: { id: context.trace_id, name: context.trace_name ?? root.name, steps, topDown, root, agents },
     context,
   };
+}
+
+/** Spans of one trace may disagree or be blank. The greatest value stands, so that row order never matters. */
+function mergeContext(into: TraceLine | undefined, line: TraceLine): TraceLine {
+  if (!into) return line;
+  for (const column of Object.keys(CONTEXT_COLUMNS) as (keyof ContextRow)[]) {
+    if ((line[column] ?? "") > (into[column] ?? "")) into[column] = line[column];
+  }
+  return into;
 }

@@ -1,18 +1,28 @@
-import type { InputFacts, OutputFacts } from "../../model/facts.js";
+import type { Digest, OutputFacts, Terms } from "../../model/facts.js";
 import { parseIfText } from "../../model/json.js";
 import { memoize, rememberLast } from "../../model/memo.js";
 import type { Span } from "../../model/span.js";
-import { effectOf } from "./effect.js";
-import { errorInOutput } from "./errors.js";
-import type { Hasher } from "./hasher.js";
-import { canonical, isVolatileKey, openArguments, openPayload, shapeOf } from "./payload.js";
-import { type PayloadFacts, previewText, type Taken } from "./payload-facts.js";
-import type { Scrubber } from "./scrubber.js";
-import { isTrue, readMemory, valuesText } from "./signals/memory.js";
-import { readRetrieval } from "./signals/retrieval.js";
-import { stanceOf } from "./signals/stance.js";
-import { dangerOf, isDryRun, targetOf, wholeProgram } from "./signals/target.js";
-import { stems, type TermCoder } from "./signals/terms.js";
+import { effectOf } from "../../payload/effect.js";
+import { errorInOutput } from "../../payload/errors.js";
+import { readRetrieval } from "../../payload/signals/retrieval.js";
+import { stanceOf } from "../../payload/signals/stance.js";
+import { dangerOf, isDryRun, targetOf, wholeProgram } from "../../payload/signals/target.js";
+import { stems } from "../../payload/signals/terms.js";
+import {
+  canonical,
+  isTrue,
+  isVolatileKey,
+  openArguments,
+  openPayload,
+  shapeOf,
+  valuesText,
+} from "../../payload/values.js";
+import type { Hasher } from "../../privacy/hasher.js";
+import type { Scrubber } from "../../privacy/scrubber.js";
+import type { TermCoder } from "../../privacy/term-coder.js";
+import { readMemory } from "./memory-facts.js";
+import type { CallInputFacts } from "./payload-facts.js";
+import { type PayloadFacts, type PayloadSummary, previewText } from "./payload-facts.js";
 
 const MAX_ARGUMENT_STEMS = 24;
 const MAX_ALLOWED_TOOLS = 500;
@@ -20,30 +30,29 @@ const MAX_ALLOWED_TOOLS = 500;
 /** Takes the facts of any span but a model call. */
 export class CallReader {
   /** A tool usually runs straight after the model call that asked for it, with the same arguments. */
-  readonly digestArguments: (canonicalText: string) => string;
-  private readonly digestTarget: (target: string) => string;
+  readonly digestArguments: (canonicalText: string) => Digest;
+  private readonly digestTarget: (target: string) => Digest;
 
   constructor(
     private readonly hasher: Hasher,
-    private readonly scrubber: Scrubber,
     private readonly terms: TermCoder,
   ) {
     this.digestArguments = rememberLast((text) => hasher.digest(text));
     this.digestTarget = memoize((target) => hasher.digest(target));
   }
 
-  read(span: Span): PayloadFacts {
+  read(span: Span, scrubber: Scrubber): PayloadFacts {
     const args = span.inputCut ? null : openArguments(span.input);
     const result = span.outputCut ? null : openPayload(span.output);
-    const input = this.takeInput(span, args);
+    const input = this.readInput(span, args, scrubber);
     const inputFacts = input.facts ?? {};
-    const outputFacts: OutputFacts = result === null ? {} : { shape: shapeOf(result, this.scrubber.label) };
-    const encode = (list: string[]): string | undefined => this.terms.encode(span.traceId, list);
+    const outputFacts: OutputFacts = result === null ? {} : { shape: shapeOf(result, scrubber.label) };
+    const encode = (list: string[]): Terms | undefined => this.terms.encode(span.traceId, list);
 
     if (span.kind === "memory_read" || span.kind === "memory_write") {
       inputFacts.memory = readMemory(span, args, result, this.hasher, encode);
     } else if (span.kind !== "agent") {
-      this.describeCall(span, args, result, inputFacts);
+      this.describeCall(span, args, result, inputFacts, scrubber);
       const isRetriever = span.kind === "retrieval";
       if (inputFacts.effect === "read") {
         outputFacts.retrieval = readRetrieval(
@@ -56,7 +65,7 @@ export class CallReader {
         inputFacts.terms = encode(stems(valuesText(args), MAX_ARGUMENT_STEMS));
     }
     if (span.parentId === null && typeof result === "string") outputFacts.stance = stanceOf(result);
-    if (span.metadata) this.readPermissions(span.metadata, inputFacts);
+    if (span.metadata) this.readPermissions(span.metadata, inputFacts, scrubber);
     input.facts = inputFacts;
     return {
       input,
@@ -70,7 +79,7 @@ export class CallReader {
     };
   }
 
-  takeInput(span: Span, input: unknown): Taken<InputFacts> {
+  readInput(span: Span, input: unknown, scrubber: Scrubber): PayloadSummary<CallInputFacts> {
     const text = previewText(span.input, input);
     if (input === null) return { hash: null, facts: null, text };
     let hasVolatileKey = false;
@@ -78,29 +87,35 @@ export class CallReader {
       hasVolatileKey ||= isVolatileKey(key);
       return false;
     });
-    const facts: InputFacts = { shape: shapeOf(input, this.scrubber.label) };
+    const facts: CallInputFacts = { shape: shapeOf(input, scrubber.label) };
     if (hasVolatileKey) facts.fingerprint = this.hasher.digest(canonical(input, isVolatileKey));
     return { hash: this.digestArguments(whole), facts, text };
   }
 
-  private describeCall({ kind, name, call, metadata }: Span, args: unknown, result: unknown, facts: InputFacts): void {
+  private describeCall(
+    { kind, name, call, metadata }: Span,
+    args: unknown,
+    result: unknown,
+    facts: CallInputFacts,
+    scrubber: Scrubber,
+  ): void {
     const isMarkedWrite = isTrue(metadata?.write);
     facts.effect = kind === "retrieval" || isDryRun(args) ? "read" : isMarkedWrite ? "write" : effectOf(name, args);
     const target = targetOf(name, args);
     facts.target = (target !== null && this.digestTarget(target)) || undefined;
     const program = wholeProgram(args);
     if (program !== null) facts.program = this.digestTarget(program) || undefined;
-    if (call.callId) facts.callId = this.scrubber.id(call.callId);
+    if (call.callId) facts.callId = scrubber.id(call.callId);
     if (facts.effect !== "read" && !isTrue(metadata?.validated))
       facts.danger = dangerOf(name, args, result, isMarkedWrite)?.danger;
   }
 
-  private readPermissions(metadata: NonNullable<Span["metadata"]>, facts: InputFacts): void {
+  private readPermissions(metadata: NonNullable<Span["metadata"]>, facts: CallInputFacts, scrubber: Scrubber): void {
     const tools = parseIfText(metadata.allowed_tools ?? metadata.allowedTools);
     const permissions = parseIfText(metadata.permissions);
     const list = Array.isArray(tools) && (tools.length > 0 || !Array.isArray(permissions)) ? tools : permissions;
     if (!Array.isArray(list) || list.length > MAX_ALLOWED_TOOLS) return;
-    facts.allowed = list.filter((item) => typeof item === "string").map(this.scrubber.label);
+    facts.allowed = list.filter((item) => typeof item === "string").map(scrubber.label);
     if (list === permissions) facts.mayBeScopes = true;
   }
 }

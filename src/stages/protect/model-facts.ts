@@ -1,18 +1,21 @@
-import type { InputFacts, OutputFacts, Request } from "../../model/facts.js";
+import type { OutputFacts, ToolRequest } from "../../model/facts.js";
 import { isObject, type JsonObject, tryParseJson } from "../../model/json.js";
-import { outputLimit } from "../../model/request.js";
+import type { SafeText } from "../../model/safe-text.js";
 import type { Span } from "../../model/span.js";
+import { type Message, readToolCalls } from "../../payload/messages.js";
+import { outputLimit } from "../../payload/output-limit.js";
+import { type Reply, readReply } from "../../payload/reply.js";
+import { checkArguments } from "../../payload/signals/arguments.js";
+import { stanceOf } from "../../payload/signals/stance.js";
+import { stems } from "../../payload/signals/terms.js";
+import { canonical, openArguments, openPayload, shapeOf } from "../../payload/values.js";
+import type { Hasher } from "../../privacy/hasher.js";
+import type { Scrubber } from "../../privacy/scrubber.js";
+import type { TermCoder } from "../../privacy/term-coder.js";
 import type { CallReader } from "./call-facts.js";
-import type { Hasher } from "./hasher.js";
-import { canonical, openArguments, openPayload, shapeOf } from "./payload.js";
-import { type PayloadFacts, previewText, type Taken } from "./payload-facts.js";
-import { type Message, readToolCalls } from "./prompt/messages.js";
-import { describeReply, type Outline, Outliner, outlineJson } from "./prompt/outline.js";
-import { type Reply, readReply } from "./prompt/reply.js";
-import type { Scrubber } from "./scrubber.js";
-import { checkArguments } from "./signals/arguments.js";
-import { stanceOf } from "./signals/stance.js";
-import { stems, type TermCoder } from "./signals/terms.js";
+import { describeReply, type Outline, Outliner, outlineJson } from "./outline.js";
+import type { CallInputFacts } from "./payload-facts.js";
+import { type PayloadFacts, type PayloadSummary, previewText } from "./payload-facts.js";
 
 const TOKEN_LIMIT = /^(length|max[_-]?(output[_-]?)?tokens|model_context_window_exceeded)$/i;
 const OPENS_AS_JSON = /^\s*(\{\s*"|\[\s*[{"])/;
@@ -28,14 +31,14 @@ export class ModelCallReader {
 
   constructor(
     private readonly hasher: Hasher,
-    private readonly scrubber: Scrubber,
+    sharedLabel: (name: string) => SafeText,
     private readonly terms: TermCoder,
     private readonly calls: CallReader,
   ) {
-    this.outliner = new Outliner(hasher, scrubber.sharedLabel);
+    this.outliner = new Outliner(hasher, sharedLabel);
   }
 
-  read(span: Span): PayloadFacts {
+  read(span: Span, scrubber: Scrubber): PayloadFacts {
     const result = span.outputCut ? null : openPayload(span.output);
     const { call } = span;
     const reply = result === null && !call.toolCalls ? null : readReply(result);
@@ -44,30 +47,36 @@ export class ModelCallReader {
     const hasInput = span.input !== null && !span.inputCut;
     const outline = hasInput ? this.outliner.outline(span.traceId, span.input, reply, call.toolDefinitions) : null;
     const input = outline
-      ? this.takePrompt(span, outline)
-      : this.calls.takeInput(span, hasInput ? openPayload(span.input) : null);
+      ? this.readPromptFacts(span, outline, scrubber)
+      : this.calls.readInput(span, hasInput ? openPayload(span.input) : null, scrubber);
     if (input.facts && call.continues !== undefined) {
-      input.facts.continues = this.scrubber.id(call.continues);
-      input.written = outlineJson(outline?.messageParts ?? [], outline?.blocks);
+      input.facts.continues = scrubber.id(call.continues);
+      input.outlineJson = outlineJson(outline?.messageSegments ?? [], outline?.blocks);
       input.hash = this.hasher.digest(`${call.continues} ${input.hash}`);
     }
     const finishReason = reply?.finishReason ?? call.finishReason;
     const stopped = finishReason ? TOKEN_LIMIT.test(finishReason) : usedWholeLimit(span, outline?.body ?? null);
-    const output: Taken<OutputFacts> = reply
-      ? this.takeReply(span, reply, result, outline)
+    const output: PayloadSummary<OutputFacts> = reply
+      ? this.readReplyFacts(span, reply, result, outline, scrubber)
       : { hash: null, facts: null, text: previewText(span.output, null) };
     if (stopped) output.facts = { ...output.facts, cut: "token_limit" };
     return { input, output, carriedError: null, args: null };
   }
 
-  private takePrompt({ call }: Span, outline: Outline): Taken<InputFacts> {
-    const facts: InputFacts = { temperature: call.temperature ?? outline.temperature };
-    if (outline.body) facts.shape = shapeOf(outline.body, this.scrubber.label);
-    const written = outlineJson(outline.definitionParts.concat(outline.messageParts), outline.blocks);
-    return { hash: outline.digest, facts, written, text: outline.newestMessage };
+  private readPromptFacts({ call }: Span, outline: Outline, scrubber: Scrubber): PayloadSummary<CallInputFacts> {
+    const facts: CallInputFacts = { temperature: call.temperature ?? outline.temperature };
+    if (outline.body) facts.shape = shapeOf(outline.body, scrubber.label);
+    const written = outlineJson(outline.definitionSegments.concat(outline.messageSegments), outline.blocks);
+    return { hash: outline.digest, facts, outlineJson: written, text: outline.newestMessage };
   }
 
-  private takeReply(span: Span, reply: Reply, result: unknown, outline: Outline | null): Taken<OutputFacts> {
+  private readReplyFacts(
+    span: Span,
+    reply: Reply,
+    result: unknown,
+    outline: Outline | null,
+    scrubber: Scrubber,
+  ): PayloadSummary<OutputFacts> {
     const facts: OutputFacts = {};
     const structured = OPENS_AS_JSON.test(reply.text) ? openPayload(reply.text) : undefined;
     let isBroken =
@@ -76,25 +85,23 @@ export class ModelCallReader {
       const hasSeen =
         span.call.hasSeen ??
         (outline && span.call.continues === undefined ? (text: string) => isIn(outline.messages, text) : null);
-      const context = { hasSeen, definitions: outline?.definitions ?? null, protectKey: this.scrubber.label };
-      facts.requests = reply.calls.map(({ name, args, id }): Request => {
+      const context = { hasSeen, definitions: outline?.definitions ?? null, protectKey: scrubber.label };
+      facts.requests = reply.calls.map(({ name, args, id }): ToolRequest => {
         const value = openArguments(args);
         isBroken ||= typeof value === "string" && OPENS_AS_JSON.test(value);
-        const request: Request = [
-          this.scrubber.label(name),
-          this.calls.digestArguments(canonical(value)),
-          id ? this.scrubber.id(id) : null,
-        ];
-        const checked = checkArguments(name, value, context);
-        if (checked) request.push(checked);
-        return request;
+        return {
+          tool: scrubber.label(name),
+          args: this.calls.digestArguments(canonical(value)),
+          callId: id ? scrubber.id(id) : null,
+          checks: checkArguments(name, value, context),
+        };
       });
     } else facts.terms = this.terms.encode(span.traceId, stems(reply.text.slice(0, ANSWER_CHARS), MAX_ANSWER_STEMS));
     if (isBroken) facts.cut = "unparseable";
     if (reply.text && structured === undefined) facts.stance = stanceOf(reply.text);
     // A contract on a model call may mean the response or the JSON in its text, so the shape has the keys of both.
     const shaped = isObject(structured) && isObject(result) ? { ...result, ...structured } : result;
-    if (shaped !== null) facts.shape = shapeOf(shaped, this.scrubber.label);
+    if (shaped !== null) facts.shape = shapeOf(shaped, scrubber.label);
     // The hash is of the reply alone, because a response body holds an id and a time that differ on every call.
     const text = describeReply(reply);
     return { hash: this.hasher.digest(text), facts, text };

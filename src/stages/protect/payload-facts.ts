@@ -1,29 +1,39 @@
 import type { Digest, InputFacts, OutputFacts } from "../../model/facts.js";
-import { toText } from "./payload.js";
+import { packOutput } from "../../model/packed-facts.js";
+import type { SafeText } from "../../model/safe-text.js";
+import { toText } from "../../payload/values.js";
+import { safe, safeJson, safeSlice } from "../../privacy/compose.js";
 
-/** What is taken from one payload before it is dropped. */
-export interface Taken<Facts> {
+/** What is learned from one payload before it is dropped. */
+export interface PayloadSummary<Facts> {
   hash: Digest | null;
   facts: Facts | null;
-  /** More of the facts, already written as members of a JSON object. */
-  written?: string;
+  /** A prompt's outline, already written as members of a JSON object. */
+  outlineJson?: SafeText;
   /** Private: the text from which the preview is cut. */
   text: string | null;
 }
 
+/** A prompt is written apart, as `outlineJson`. */
+export type CallInputFacts = Omit<InputFacts, "prompt" | "blocks">;
+
 export interface PayloadFacts {
-  input: Taken<InputFacts>;
-  output: Taken<OutputFacts>;
+  input: PayloadSummary<CallInputFacts>;
+  output: PayloadSummary<OutputFacts>;
   /** Private: an error that a call returned as its result. */
   carriedError: string | null;
   /** Private: the call's arguments, which its error may name. */
   args: unknown;
 }
 
-export function factsJson({ facts, written }: Taken<object>): string | null {
-  const json = facts && JSON.stringify(facts);
-  if (json === null || written === undefined) return json;
-  return json === "{}" ? `{${written}}` : `{${written},${json.slice(1)}`;
+export function inputFactsJson({ facts, outlineJson }: PayloadFacts["input"]): SafeText | null {
+  const json = facts && safeJson(facts);
+  if (json === null || outlineJson === undefined) return json;
+  return json === "{}" ? safe`{${outlineJson}}` : safe`{${outlineJson},${safeSlice(json, 1)}`;
+}
+
+export function outputFactsJson({ facts }: PayloadFacts["output"]): SafeText | null {
+  return facts && safeJson(packOutput(facts));
 }
 
 /** Text that was encoded twice reads better decoded; otherwise the source's own text saves serializing. */

@@ -1,26 +1,21 @@
-import { stringifyExact } from "../../model/exact-json.js";
 import type { ErrorFacts } from "../../model/facts.js";
+import type { BodyRow, RunRow, ScoreRow, SpanRow, TraceRow, WindowRow } from "../../model/imported-rows.js";
 import type { JsonObject } from "../../model/json.js";
-import { memoize, rememberLast } from "../../model/memo.js";
+import { rememberLast } from "../../model/memo.js";
 import type { RunDocument } from "../../model/run-document.js";
-import type { ExportWindow, Score, Span, TraceContext, TraceRecord } from "../../model/span.js";
-import type { Protection } from "../../workspace/protection.js";
+import type { SafeText } from "../../model/safe-text.js";
+import type { ExportWindow, Score, SourceName, Span, TraceContext, TraceRecord } from "../../model/span.js";
+import { describeError, MESSAGE_CHARS, namedAsMissing, rejectedArguments } from "../../payload/errors.js";
+import { stems } from "../../payload/signals/terms.js";
+import { valuesText } from "../../payload/values.js";
+import { safe, safeJson } from "../../privacy/compose.js";
+import type { PrivacyPolicy } from "../../privacy/policy.js";
+import type { Scrubber } from "../../privacy/scrubber.js";
+import { TermCoder } from "../../privacy/term-coder.js";
 import { BodyKeeper } from "./bodies.js";
 import { CallReader } from "./call-facts.js";
-import { describeError, MESSAGE_CHARS, namedAsMissing, rejectedArguments } from "./errors.js";
-import { Hasher, SizeOnlyHasher } from "./hasher.js";
 import { ModelCallReader } from "./model-facts.js";
-import { factsJson } from "./payload-facts.js";
-import { compileKeyGlobs, maskKeys } from "./redact/key-globs.js";
-import { METADATA_ONLY, protectRun } from "./run.js";
-import type { BodyRow, RunRow, Safe, SafeSpan, ScoreRow, SpanRow, TraceRow, WindowRow } from "./safe.js";
-import { Scrubber } from "./scrubber.js";
-import { valuesText } from "./signals/memory.js";
-import { stems, TermCoder } from "./signals/terms.js";
-
-export interface ProtectSettings extends Protection {
-  key: Uint8Array;
-}
+import { inputFactsJson, outputFactsJson } from "./payload-facts.js";
 
 const MAX_MESSAGE_CHARS = 500;
 const MAX_ERROR_STEMS = 16;
@@ -31,67 +26,51 @@ const TELEMETRY_KEY = /^(attributes|resourceAttributes|scope)(\.|$)/;
 
 /** The privacy boundary: takes a decoded record, and gives the row that may be stored. */
 export class Protector {
-  private readonly scrubber: Scrubber;
   private readonly terms: TermCoder;
   private readonly calls: CallReader;
   private readonly modelCalls: ModelCallReader;
   private readonly bodies: BodyKeeper | null;
-  private readonly previewChars: number;
-  private readonly maskIgnored: <T>(value: T) => T;
-  private readonly protectBody: (value: unknown) => unknown;
-  private readonly digest: (text: string) => string;
-  private readonly traceId = rememberLast((id) => this.scrubber.id(id));
-  private readonly parentId = rememberLast((id) => this.scrubber.id(id));
+  private readonly traceId: (id: string) => SafeText;
+  private readonly parentId: (id: string) => SafeText;
 
-  constructor({ privacy, key, keepBodies, metadataOnly, ignoredKeys }: ProtectSettings) {
-    const hasher = new Hasher(key);
-    this.scrubber = new Scrubber(privacy.redact, hasher);
-    const payloadHasher = privacy.hash_inputs ? hasher : new SizeOnlyHasher();
+  constructor(private readonly policy: PrivacyPolicy) {
+    const { payloadHasher } = policy;
     this.terms = new TermCoder(payloadHasher);
-    this.calls = new CallReader(payloadHasher, this.scrubber, this.terms);
-    this.modelCalls = new ModelCallReader(payloadHasher, this.scrubber, this.terms, this.calls);
-    this.previewChars = privacy.store_redacted_io && !metadataOnly ? privacy.max_evidence_chars : 0;
-    this.digest = memoize((text) => hasher.digest(text));
-    const isIgnored = compileKeyGlobs(ignoredKeys);
-    this.maskIgnored =
-      ignoredKeys.length === 0 ? (value) => value : (value) => maskKeys(value, isIgnored) as typeof value;
-    this.protectBody = (value) => {
-      if (metadataOnly) return METADATA_ONLY;
-      return privacy.store_raw_io ? this.maskIgnored(value) : this.scrubber.value(this.maskIgnored(value));
-    };
-    this.bodies =
-      (keepBodies || privacy.store_raw_io) && !metadataOnly ? new BodyKeeper(hasher, this.protectBody) : null;
+    this.calls = new CallReader(payloadHasher, this.terms);
+    this.modelCalls = new ModelCallReader(payloadHasher, policy.sharedLabel, this.terms, this.calls);
+    this.bodies = policy.keepsSpanBodies ? new BodyKeeper(policy.hasher) : null;
+    // An id is protected the same way in any record.
+    const ids = policy.scrubberFor();
+    this.traceId = rememberLast((id) => ids.id(id));
+    this.parentId = rememberLast((id) => ids.id(id));
   }
 
-  run(document: RunDocument, context: TraceContext | null, importId: number): Safe<RunRow> {
-    const { scrubber } = this;
-    scrubber.begin(context);
-    const safe = protectRun(document, {
-      id: (text) => scrubber.id(text),
-      body: this.protectBody,
-      text: <T>(value: T): T => scrubber.value(this.maskIgnored(value)) as T,
-    });
-    const row: RunRow = { import_id: importId, trace_id: safe.run.run_id, document: stringifyExact(safe) };
-    return row as Safe<RunRow>;
+  run(document: RunDocument, context: TraceContext | undefined, importId: number): RunRow {
+    const json = this.policy.scrubberFor(context).runJson(document);
+    return { import_id: importId, trace_id: this.traceId(document.run.run_id), document: json };
   }
 
-  span(span: Span, source: string, importId: number): SafeSpan {
-    const { scrubber } = this;
+  span(span: Span, source: SourceName, importId: number): SpanRow {
     const { usage, cost, context } = span;
-    scrubber.begin(context);
-    const { input, output, carriedError, args } = (span.kind === "model" ? this.modelCalls : this.calls).read(span);
+    const { previewChars, sharedDigest } = this.policy;
+    const scrubber = this.policy.scrubberFor(context);
+    const reader = span.kind === "model" ? this.modelCalls : this.calls;
+    const { input, output, carriedError, args } = reader.read(span, scrubber);
     const { messageIndex, resultIndex } = span.call;
     if (messageIndex !== undefined) input.facts = { ...input.facts, messageIndex, resultIndex };
+
     const carried = span.status === "error" ? null : carriedError;
     // An error that came as a result is payload text, so it is kept only where previews are.
-    const message = span.statusMessage ?? (this.previewChars > 0 && carriedError !== null ? carriedError : null);
-    const messageChars = span.statusMessage === null ? this.previewChars : MAX_MESSAGE_CHARS;
+    const message = span.statusMessage ?? (previewChars > 0 ? carriedError : null);
+    const messageChars = span.statusMessage === null ? previewChars : MAX_MESSAGE_CHARS;
     const failed = span.status === "error" || carried !== null;
     const error = failed
-      ? this.errorFacts(carried ?? span.statusMessage ?? carriedError ?? "", args, span.traceId)
+      ? this.errorFacts(carried ?? span.statusMessage ?? carriedError ?? "", args, span.traceId, scrubber)
       : null;
     if (error && carried) error.inOutput = true;
-    const row: SpanRow = {
+    const split = cost?.split;
+
+    return {
       import_id: importId,
       source,
       trace_id: this.traceId(span.traceId),
@@ -103,9 +82,9 @@ export class Protector {
       end_time: span.end,
       updated_at: span.updated,
       status: span.status,
-      status_message: message === null ? null : scrubber.preview(message, messageChars),
-      model: this.label(span.model),
-      prompt_name: this.label(span.promptName),
+      status_message: message === null ? null : scrubber.excerpt(message, messageChars),
+      model: optionalLabel(span.model, scrubber),
+      prompt_name: optionalLabel(span.promptName, scrubber),
       input_tokens: usage ? usage.input : null,
       cache_read_tokens: usage ? usage.cacheRead : null,
       cache_write_tokens: usage ? usage.cacheWrite : null,
@@ -115,79 +94,74 @@ export class Protector {
       total_tokens: usage ? usage.total : null,
       usage_note: usage ? usage.note : null,
       cost_usd: cost ? cost.total : null,
-      cost_split: cost?.split
-        ? `[${cost.split.input},${cost.split.cacheRead},${cost.split.cacheWrite},${cost.split.output}]`
-        : null,
+      cost_split: split ? safe`[${split.input},${split.cacheRead},${split.cacheWrite},${split.output}]` : null,
       input_hash: input.hash || null,
-      input_preview: this.preview(input.text),
-      input_facts: factsJson(input),
-      input_body: this.bodies ? this.bodies.keep(span.input) : null,
+      input_preview: scrubber.preview(input.text),
+      input_facts: inputFactsJson(input),
+      input_body: this.bodies ? this.bodies.keep(span.input, scrubber) : null,
       output_hash: output.hash || null,
-      output_preview: this.preview(output.text),
-      output_facts: factsJson(output),
-      output_body: this.bodies ? this.bodies.keep(span.output) : null,
-      error_facts: error && JSON.stringify(error),
-      metadata: this.metadata(span.metadata),
-      trace_name: this.label(context.traceName),
-      user_hash: context.userId && this.digest(context.userId),
-      session_hash: context.sessionId && this.digest(context.sessionId),
-      environment: this.label(context.environment),
-      release: this.label(context.release),
-      tags: this.tags(context),
+      output_preview: scrubber.preview(output.text),
+      output_facts: outputFactsJson(output),
+      output_body: this.bodies ? this.bodies.keep(span.output, scrubber) : null,
+      error_facts: error && safeJson(error),
+      metadata: this.metadata(span.metadata, scrubber),
+      // Written out here too, because a spread would slow every span.
+      trace_name: optionalLabel(context.traceName, scrubber),
+      user_hash: context.userId ? sharedDigest(context.userId) : null,
+      session_hash: context.sessionId ? sharedDigest(context.sessionId) : null,
+      environment: optionalLabel(context.environment, scrubber),
+      release: optionalLabel(context.release, scrubber),
+      tags: tagsJson(context, scrubber),
       redactions: scrubber.redactions,
     };
-    return row as SafeSpan;
   }
 
-  trace({ traceId, updated, context }: TraceRecord, importId: number): Safe<TraceRow> {
-    this.scrubber.begin(context);
-    const row: TraceRow = {
+  trace({ traceId, updated, context }: TraceRecord, importId: number): TraceRow {
+    const { sharedDigest } = this.policy;
+    const scrubber = this.policy.scrubberFor(context);
+    return {
       import_id: importId,
-      trace_id: this.scrubber.id(traceId),
+      trace_id: this.traceId(traceId),
       updated_at: updated,
-      trace_name: this.label(context.traceName),
-      user_hash: context.userId && this.digest(context.userId),
-      session_hash: context.sessionId && this.digest(context.sessionId),
-      environment: this.label(context.environment),
-      release: this.label(context.release),
-      tags: this.tags(context),
+      trace_name: optionalLabel(context.traceName, scrubber),
+      user_hash: context.userId ? sharedDigest(context.userId) : null,
+      session_hash: context.sessionId ? sharedDigest(context.sessionId) : null,
+      environment: optionalLabel(context.environment, scrubber),
+      release: optionalLabel(context.release, scrubber),
+      tags: tagsJson(context, scrubber),
     };
-    return row as Safe<TraceRow>;
   }
 
-  /** A score from a column belongs to the row just protected, whose user and session ids are still masked. */
-  score(score: Score, importId: number): Safe<ScoreRow> {
-    if (score.scoreId !== null) this.scrubber.begin(null);
-    const row: ScoreRow = {
+  score(score: Score, importId: number): ScoreRow {
+    const scrubber = this.policy.scrubberFor(score.context);
+    return {
       import_id: importId,
-      score_id: score.scoreId && this.scrubber.id(score.scoreId),
-      trace_id: this.scrubber.id(score.traceId),
-      span_id: score.spanId && this.scrubber.id(score.spanId),
-      name: this.scrubber.label(score.name),
+      score_id: score.scoreId === null ? null : scrubber.id(score.scoreId),
+      trace_id: this.traceId(score.traceId),
+      span_id: score.spanId === null ? null : scrubber.id(score.spanId),
+      name: scrubber.label(score.name),
       value: score.value,
-      label: this.label(score.label),
+      label: optionalLabel(score.label, scrubber),
       updated_at: score.updated,
     };
-    return row as Safe<ScoreRow>;
   }
 
-  window({ project, from, to }: ExportWindow, importId: number): Safe<WindowRow> {
-    const row: WindowRow = { import_id: importId, project: this.scrubber.id(project), from_time: from, to_time: to };
-    return row as Safe<WindowRow>;
+  window({ project, from, to }: ExportWindow, importId: number): WindowRow {
+    return { import_id: importId, project: this.policy.scrubberFor().id(project), from_time: from, to_time: to };
   }
 
   /** Ends a batch of records: returns the bodies kept, and lets go of all private text. */
-  finish(): Safe<BodyRow>[] {
+  finish(): BodyRow[] {
     this.modelCalls.outliner.forgetTraces();
     return this.bodies?.drain() ?? [];
   }
 
-  private errorFacts(message: string, args: unknown, traceId: string): ErrorFacts {
-    const facts = describeError(message, this.digest);
+  private errorFacts(message: string, args: unknown, traceId: string, scrubber: Scrubber): ErrorFacts {
+    const facts = describeError(message, this.policy.sharedDigest);
     const missing = /missing|required/i.test(message.slice(0, MESSAGE_CHARS))
-      ? namedAsMissing(this.scrubber.scan(message, MESSAGE_CHARS))
+      ? namedAsMissing(scrubber.scan(message, MESSAGE_CHARS)).map(this.policy.sharedLabel)
       : [];
-    const rejected = rejectedArguments(message, args).map(this.scrubber.label);
+    const rejected = rejectedArguments(message, args).map(scrubber.label);
     const sent = stems(valuesText(args), MAX_ERROR_STEMS);
     const said = stems(message.slice(0, MAX_MESSAGE_CHARS), MAX_ERROR_STEMS).filter((stem) => !sent.includes(stem));
     facts.terms = this.terms.encode(traceId, said);
@@ -196,23 +170,10 @@ export class Protector {
     return facts;
   }
 
-  private label(text: string | null): string | null {
-    return text === null ? null : this.scrubber.label(text);
-  }
-
-  private tags({ tags }: TraceContext): string | null {
-    return tags && JSON.stringify(tags.map(this.scrubber.label).sort());
-  }
-
-  private preview(text: string | null): string | null {
-    return text === null || this.previewChars === 0
-      ? null
-      : this.scrubber.preview(this.maskIgnored(text), this.previewChars);
-  }
-
   /** The short, plain values only, as one preview. */
-  private metadata(metadata: JsonObject | null): string | null {
-    if (metadata === null || this.previewChars === 0) return null;
+  private metadata(metadata: JsonObject | null, scrubber: Scrubber): SafeText | null {
+    const { previewChars } = this.policy;
+    if (metadata === null || previewChars === 0) return null;
     const kept: JsonObject = {};
     let size = 0;
     for (const key in metadata) {
@@ -220,10 +181,18 @@ export class Protector {
       const length =
         typeof value === "string" ? value.length : typeof value === "object" ? Number.POSITIVE_INFINITY : 8;
       if (length > MAX_METADATA_VALUE_CHARS || TELEMETRY_KEY.test(key)) continue;
-      if (size + key.length + length + 6 > this.previewChars) break;
+      if (size + key.length + length + 6 > previewChars) break;
       size += key.length + length + 6;
       kept[key] = value;
     }
-    return size === 0 ? null : this.scrubber.preview(JSON.stringify(this.maskIgnored(kept)), this.previewChars);
+    return size === 0 ? null : scrubber.preview(JSON.stringify(kept));
   }
+}
+
+function optionalLabel(text: string | null, scrubber: Scrubber): SafeText | null {
+  return text === null ? null : scrubber.label(text);
+}
+
+function tagsJson({ tags }: TraceContext, scrubber: Scrubber): SafeText | null {
+  return tags && safeJson(tags.map(scrubber.label).sort());
 }

@@ -1,5 +1,5 @@
+import { OPEN_BRACE, OPEN_BRACKET } from "../../model/bytes.js";
 import { InputFault } from "../../model/errors.js";
-import { OPEN_BRACE, OPEN_BRACKET } from "./bytes.js";
 import type { Chunk, Dialect } from "./chunk.js";
 import { cutCsv } from "./csv.js";
 import { cutFrames, framingOf } from "./frames.js";
@@ -16,27 +16,30 @@ const PARQUET_MAGIC = "PAR1";
 const GZIP_MAGIC = "\x1f\x8b";
 const BYTE_ORDER_MARK = "\xef\xbb\xbf";
 
-/** The caller may pass a plain file on to the Parquet reader; for anything else this is the error. */
-export class ParquetContent extends InputFault {}
-
 function startsWith(window: Window, magic: string): boolean {
   return window.bytes.toString("latin1", 0, magic.length) === magic;
+}
+
+async function fillHead(window: Window): Promise<void> {
+  await window.fill(Math.max(window.chunkBytes, HEAD_BYTES));
+}
+
+/** Parquet has a reader of its own, in parquet.ts. This takes nothing from the window. */
+export async function holdsParquet(window: Window): Promise<boolean> {
+  await fillHead(window);
+  return startsWith(window, PARQUET_MAGIC);
 }
 
 /** Tells the container from the content, and cuts it into chunks of whole records. */
 export async function* cutChunks(raw: Window, dialect: Dialect): AsyncGenerator<Chunk> {
   let window = raw;
-  const headBytes = Math.max(window.chunkBytes, HEAD_BYTES);
-  await window.fill(headBytes);
+  await fillHead(window);
   const inflated = startsWith(raw, GZIP_MAGIC)
     ? gunzipSource(raw.rest(), raw.ended ? raw.bytes.length : undefined)
     : isZstd(raw.bytes) && unzstdSource(raw.rest());
-  if (inflated) {
-    window = new Window(inflated, raw.chunkBytes);
-    await window.fill(headBytes);
-  }
-  if (startsWith(window, PARQUET_MAGIC)) {
-    throw new ParquetContent("Parquet is read from its end, so it must be a plain file, not a pipe or gzip");
+  if (inflated) window = new Window(inflated, raw.chunkBytes);
+  if (await holdsParquet(window)) {
+    throw new InputFault("Parquet is read from its end, so it must be a plain file, not a pipe or gzip");
   }
   const framing = framingOf(window.bytes);
   if (framing) return yield* cutFrames(window, framing);
@@ -44,7 +47,7 @@ export async function* cutChunks(raw: Window, dialect: Dialect): AsyncGenerator<
 
   const first = await window.peek();
   if (first === undefined) return;
-  await window.fill(headBytes);
+  await fillHead(window);
   // A title such as "[export]" above a CSV header is not an array.
   const isJson =
     first === OPEN_BRACE || /^\[\s*([[\]{"\d-]|null|$)/.test(window.bytes.toString("latin1", 0, HEAD_BYTES));

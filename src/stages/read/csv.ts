@@ -1,6 +1,6 @@
 import { CsvError, parse } from "csv-parse/sync";
+import { CARRIAGE_RETURN, LINE_FEED, QUOTE } from "../../model/bytes.js";
 import { InputFault, UnknownShape } from "../../model/errors.js";
-import { CARRIAGE_RETURN, LINE_FEED, QUOTE } from "./bytes.js";
 import type { Chunk, Dialect, Layout } from "./chunk.js";
 import type { RecordVisitor } from "./records.js";
 import type { Window } from "./window.js";

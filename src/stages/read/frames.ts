@@ -1,6 +1,6 @@
+import { OPEN_BRACE } from "../../model/bytes.js";
 import { InputFault } from "../../model/errors.js";
 import { MAX_RECORD_BYTES, TOO_LARGE } from "../../model/limits.js";
-import { OPEN_BRACE } from "./bytes.js";
 import { type Chunk, Unfinished } from "./chunk.js";
 import { truncated } from "./json-values.js";
 import type { Window } from "./window.js";

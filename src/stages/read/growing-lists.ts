@@ -1,5 +1,5 @@
+import { COMMA } from "../../model/bytes.js";
 import { isObject, type JsonObject, parseJson } from "../../model/json.js";
-import { COMMA } from "./bytes.js";
 
 // An export holds each prompt as a JSON list inside a string, and each prompt of a run repeats the one before it:
 //

@@ -1,10 +1,10 @@
 import { StringDecoder } from "node:string_decoder";
 import { Assembler } from "stream-json/core/assembler.js";
 import { jsonParser, type Token } from "stream-json/core/parser.js";
+import { CLOSE_BRACE, LINE_FEED, OPEN_BRACE, OPEN_BRACKET } from "../../model/bytes.js";
 import { InputFault } from "../../model/errors.js";
 import type { JsonObject } from "../../model/json.js";
 import { MAX_NESTING, MAX_RECORD_BYTES, TOO_DEEP, TOO_LARGE } from "../../model/limits.js";
-import { CLOSE_BRACE, LINE_FEED, OPEN_BRACE, OPEN_BRACKET } from "./bytes.js";
 import type { Chunk, Dialect } from "./chunk.js";
 import { cutArray, type Splitter, truncated } from "./json-values.js";
 import type { Window } from "./window.js";

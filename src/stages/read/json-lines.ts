@@ -1,5 +1,5 @@
+import { CLOSE_BRACE, isSpace, LINE_FEED, OPEN_BRACE, skipSpace } from "../../model/bytes.js";
 import { MEGABYTE } from "../../model/limits.js";
-import { CLOSE_BRACE, isSpace, LINE_FEED, OPEN_BRACE, skipSpace } from "./bytes.js";
 import type { Chunk } from "./chunk.js";
 import type { Splitter } from "./json-values.js";
 import type { Window } from "./window.js";

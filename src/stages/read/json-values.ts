@@ -1,6 +1,3 @@
-import { InputFault, Truncated } from "../../model/errors.js";
-import type { JsonObject } from "../../model/json.js";
-import { MAX_NESTING, TOO_DEEP } from "../../model/limits.js";
 import {
   BACKSLASH,
   CLOSE_BRACE,
@@ -11,7 +8,10 @@ import {
   OPEN_BRACKET,
   QUOTE,
   skipSpace,
-} from "./bytes.js";
+} from "../../model/bytes.js";
+import { InputFault, Truncated } from "../../model/errors.js";
+import type { JsonObject } from "../../model/json.js";
+import { MAX_NESTING, TOO_DEEP } from "../../model/limits.js";
 import type { Chunk } from "./chunk.js";
 import type { Window } from "./window.js";
 

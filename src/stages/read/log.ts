@@ -1,7 +1,7 @@
+import { LINE_FEED } from "../../model/bytes.js";
 import { InputFault } from "../../model/errors.js";
 import { isObject, tryParseJson } from "../../model/json.js";
 import { MEGABYTE } from "../../model/limits.js";
-import { LINE_FEED } from "./bytes.js";
 import type { Chunk, Dialect } from "./chunk.js";
 import type { Window } from "./window.js";
 

@@ -1,17 +1,17 @@
+import { LINE_FEED, ownCopy } from "../../model/bytes.js";
 import { InputFault } from "../../model/errors.js";
 import { MAX_RECORD_BYTES, TOO_LARGE } from "../../model/limits.js";
 import { getOrAdd } from "../../model/memo.js";
-import type { Database } from "../../sinks/store/database.js";
+import type { Connection } from "../../sinks/store/duckdb/connection.js";
 import { pathList } from "../../sinks/store/sql.js";
-import { LINE_FEED, ownCopy } from "./bytes.js";
 import type { Chunk } from "./chunk.js";
-import { allocate } from "./spare-buffers.js";
+import { takeBuffer } from "./spare-buffers.js";
 
 // DuckDB's own message can quote a cell.
 const UNREADABLE = "the Parquet file is truncated or corrupt";
 
 /** Groups files with the same columns. One query reads a group, because a query costs more than a small file. */
-export async function groupBySchema(database: Database, paths: readonly string[]): Promise<string[][]> {
+export async function groupBySchema(database: Connection, paths: readonly string[]): Promise<string[][]> {
   try {
     const files = await database.all<{ path: string; columns: string }>(`
       SELECT file_name AS path, list((name, type, converted_type, logical_type) ORDER BY column_id)::VARCHAR AS columns
@@ -26,7 +26,7 @@ export async function groupBySchema(database: Database, paths: readonly string[]
 
 /** Has DuckDB write each row as a line of JSON. In these chunks `line` is the row's number. */
 export async function* cutParquet(
-  database: Database,
+  database: Connection,
   paths: readonly string[],
   chunkBytes: number,
 ): AsyncGenerator<{ file: number; chunk: Chunk }> {
@@ -52,11 +52,11 @@ export async function* cutParquet(
 
   try {
     for await (const batch of database.streamText(query)) {
-      for (const [index, row] of batch) {
+      for (const { number: index, bytes: row } of batch) {
         if (size > 0 && (size + row.length >= chunkBytes || index !== file)) yield cut();
         if (index !== file) [file, line] = [index, 1];
         if (row.length > MAX_RECORD_BYTES) throw new InputFault(TOO_LARGE, { line, offset: 0 });
-        if (size + row.length >= bytes.length) bytes = allocate(Math.max(chunkBytes, row.length + 1));
+        if (size + row.length >= bytes.length) bytes = takeBuffer(Math.max(chunkBytes, row.length + 1));
         bytes.set(row, size);
         size += row.length;
         bytes[size++] = LINE_FEED;

@@ -1,7 +1,7 @@
+import { asBuffer, LINE_FEED, OPEN_BRACE, skipSpace } from "../../model/bytes.js";
 import { InputFault } from "../../model/errors.js";
 import { withoutNonFinite } from "../../model/exact-json.js";
 import { parseJson, tryParseJson } from "../../model/json.js";
-import { asBuffer, LINE_FEED, OPEN_BRACE, skipSpace } from "./bytes.js";
 import { type Chunk, Unfinished } from "./chunk.js";
 import { visitCsv } from "./csv.js";
 import { GrowingLists } from "./growing-lists.js";

@@ -1,4 +1,4 @@
-import { readSync } from "node:fs";
+import { closeSync, openSync, readSync } from "node:fs";
 import { pipeline, Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { InputFault } from "../../model/errors.js";
@@ -9,9 +9,11 @@ export interface ByteSource {
   read(target: Buffer): number | Promise<number>;
   /** How many bytes are left, where that is known. It saves allocating a large buffer for a small file. */
   remaining?(): number;
+  close?(): void;
 }
 
-export function fileSource(fd: number, size: number): ByteSource {
+export function fileSource(path: string, size: number): ByteSource {
+  const fd = openSync(path, "r");
   let consumed = 0;
   return {
     read(target) {
@@ -20,6 +22,7 @@ export function fileSource(fd: number, size: number): ByteSource {
       return count;
     },
     remaining: () => Math.max(0, size - consumed),
+    close: () => closeSync(fd),
   };
 }
 
@@ -38,6 +41,8 @@ export function streamSource(stream: AsyncIterable<Uint8Array | string>): ByteSo
       pending = pending.subarray(count);
       return count;
     },
+    // A stalled stream may never answer, so this is not waited for.
+    close: () => void pieces.return?.().catch(() => {}),
   };
 }
 

@@ -10,7 +10,7 @@ const MAX_SPARES = 4;
 const spares: ArrayBuffer[] = [];
 
 /** Bytes with a buffer of their own, which may hold anything. */
-export function allocate(size: number): Buffer {
+export function takeBuffer(size: number): Buffer {
   const spare = size >= MIN_BYTES ? spares.pop() : undefined;
   return spare && spare.byteLength >= size ? Buffer.from(spare, 0, size) : Buffer.allocUnsafeSlow(size);
 }

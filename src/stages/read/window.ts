@@ -1,9 +1,9 @@
+import { countLineFeeds, ownCopy, skipSpace } from "../../model/bytes.js";
 import { InputFault, type Position } from "../../model/errors.js";
 import { MAX_RECORD_BYTES, TOO_LARGE } from "../../model/limits.js";
-import { countLineFeeds, ownCopy, skipSpace } from "./bytes.js";
 import type { Chunk, Layout } from "./chunk.js";
 import type { ByteSource } from "./source.js";
-import { allocate } from "./spare-buffers.js";
+import { takeBuffer } from "./spare-buffers.js";
 
 const FIRST_BUFFER_BYTES = 65_536;
 
@@ -41,7 +41,7 @@ export class Window {
       let length = this.bytes.length;
       // One spare byte lets the read that finds the end of a file go into the same buffer.
       const expected = this.source.remaining?.() ?? Math.max(FIRST_BUFFER_BYTES, this.offset + 7 * length);
-      const buffer = allocate(Math.min(size, length + (expected || length) + 1));
+      const buffer = takeBuffer(Math.min(size, length + (expected || length) + 1));
       this.bytes.copy(buffer);
       try {
         while (length < buffer.length && !this.ended) {

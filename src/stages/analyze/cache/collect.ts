@@ -2,14 +2,9 @@ import type { Segment } from "../../../model/facts.js";
 import { memoize } from "../../../model/memo.js";
 import type { Usage } from "../../../model/span.js";
 import type { PromptTokens, Step, Trace } from "../../../model/trace.js";
-import type { RowSet, TableWriter } from "../../../sinks/store/batch.js";
-import {
-  CACHE_CALLS,
-  CACHE_PREFIXES,
-  type CacheCallRow,
-  type CachePrefixRow,
-} from "../../../sinks/store/derived-tables.js";
-import { findDeparture, type SizedPrompt } from "./departure.js";
+import type { RowSet, TableWriter } from "../../../sinks/store/duckdb/batch.js";
+import { findDeparture, outlineText, type SizedPrompt } from "./departure.js";
+import { CACHE_CALLS, CACHE_PREFIXES, type CacheCallRow, type CachePrefixRow } from "./tables.js";
 
 interface Call {
   traceId: string;
@@ -57,7 +52,7 @@ function sized(step: Step): SizedPrompt {
 function visibleHead(step: Step, model: string): { prefix: number; tokens: number } {
   const { segments, tokens } = sized(step);
   const head = { prefix: extend(0, `${model} visible ${step.agent}`), tokens: 0 };
-  for (const [index, [role, , digest]] of segments.entries()) {
+  for (const [index, { role, digest }] of segments.entries()) {
     if ((role !== "definition" && role !== "system") || digest === "") break;
     head.prefix = extend(head.prefix, digest);
     head.tokens += tokens[index] as number;
@@ -89,7 +84,7 @@ function prefixKeys(traceId: string, step: Step, tokens: PromptTokens, previous:
   const keys = previous?.prefixes[0] === root ? previous.prefixes.slice(0, tokens.shared + 1) : [root];
   const prompt = step.input.prompt as Segment[];
   for (let index = keys.length - 1; index < prompt.length; index++)
-    keys.push(extend(keys[index] as number, (prompt[index] as Segment)[2]));
+    keys.push(extend(keys[index] as number, (prompt[index] as Segment).digest));
   return keys;
 }
 
@@ -97,7 +92,7 @@ function addPrefixRows(call: Call, minimum: number, table: TableWriter<CachePref
   const { step, tokens } = call;
   const prompt = step.input.prompt as Segment[];
   // The middle of a long conversation was recorded by earlier calls. Recording it again would be quadratic.
-  const opening = prompt.findIndex((segment) => segment[0] === "assistant");
+  const opening = prompt.findIndex((segment) => segment.role === "assistant");
   const recent = Math.min(tokens.shared, tokens.previous?.tokens?.shared ?? 0) - 1;
   let soFar = tokens.hidden;
   for (let index = 0; index < prompt.length; index++) {
@@ -112,8 +107,8 @@ function addPrefixRows(call: Call, minimum: number, table: TableWriter<CachePref
 
 function canEndAt(prompt: readonly Segment[], index: number): boolean {
   if (index === prompt.length - 1) return true;
-  const role = (prompt[index] as Segment)[0];
-  return role === "user" || role === "system" || (role !== "assistant" && role !== (prompt[index + 1] as Segment)[0]);
+  const role = (prompt[index] as Segment).role;
+  return role === "user" || role === "system" || (role !== "assistant" && role !== (prompt[index + 1] as Segment).role);
 }
 
 function prefixRow({ traceId, step }: Call, key: number, prefix: number, tokens: number): CachePrefixRow {
@@ -132,7 +127,7 @@ function callRow({ traceId, step, tokens, model, key, prefixes }: Call, previous
   if (departure) departure.stableTokens += tokens.hidden;
   // A lone message can be compared in part only if it is a system prompt, whose lines are known.
   const hasParts = prompt.length > 1 || step.input.blocks !== undefined;
-  const headLength = prompt.findLastIndex((segment) => segment[0] === "definition" || segment[0] === "system") + 1;
+  const headLength = prompt.findLastIndex((segment) => segment.role === "definition" || segment.role === "system") + 1;
   return {
     call_key: key,
     trace_id: traceId,
@@ -153,6 +148,6 @@ function callRow({ traceId, step, tokens, model, key, prefixes }: Call, previous
     pause_micros: previous && step.start - previous.step.start,
     continued_tokens: continues ? previous.tokens.total : null,
     departure: departure && JSON.stringify(departure),
-    outline: previous === null && tokens.hidden === 0 && hasParts ? JSON.stringify(sized(step)) : null,
+    outline: previous === null && tokens.hidden === 0 && hasParts ? outlineText(sized(step)) : null,
   };
 }

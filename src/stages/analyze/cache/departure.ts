@@ -1,11 +1,23 @@
-import { decodeBlocks, type Segment } from "../../../model/facts.js";
+import type { Segment } from "../../../model/facts.js";
+import { packSegment, unpackBlocks, unpackSegment } from "../../../model/packed-facts.js";
+import type { SafeText } from "../../../model/safe-text.js";
 import { sameSegment } from "../../normalize/tokens.js";
 
 /** A prompt's segments with their tokens. */
 export interface SizedPrompt {
   segments: Segment[];
   tokens: number[];
-  blocks: string | undefined;
+  blocks: SafeText | undefined;
+}
+
+/** For comparing a prompt with those of other traces, through a table. */
+export function outlineText(prompt: SizedPrompt): string {
+  return JSON.stringify({ ...prompt, segments: prompt.segments.map(packSegment) });
+}
+
+export function readOutline(text: string): SizedPrompt {
+  const { segments, tokens, blocks } = JSON.parse(text);
+  return { segments: segments.map(unpackSegment), tokens, blocks };
 }
 
 /** A change early in a prompt that keeps a stable remainder out of the cache. */
@@ -31,11 +43,11 @@ export function findDeparture(before: SizedPrompt, after: SizedPrompt, isSameRun
   let first = 0;
   while (sameSegment(before.segments[first], after.segments[first])) first++;
   const [old, changed] = [before.segments[first], after.segments[first]];
-  if (!old || !changed || changed[2] === "") return null;
+  if (!old || !changed || changed.digest === "") return null;
 
   const shared = sum(after.tokens.slice(0, first));
   const { tokens: kept, changedBytes } = keptAfter(before, after, first, isSameRun);
-  const [role, size, , tool] = changed;
+  const { role, size, tool } = changed;
   const departure = (cause: Departure["cause"], place: string, spoiledTokens: number, ahead = 0): Departure => ({
     cause,
     place,
@@ -48,7 +60,7 @@ export function findDeparture(before: SizedPrompt, after: SizedPrompt, isSameRun
     return departure("reordered_tools", "the tool definitions", kept);
   const isSmall = (bytes: number, tokens: number): boolean =>
     bytes <= Math.max(VOLATILE_BYTES, tokens * 4 * VOLATILE_SHARE);
-  const isSystemPrompt = role === "system" && after.segments[first - 1]?.[0] !== "system" && old[0] === "system";
+  const isSystemPrompt = role === "system" && after.segments[first - 1]?.role !== "system" && old.role === "system";
   if (isSystemPrompt && before.blocks && after.blocks) {
     const lines = compareBlocks(before.blocks, after.blocks);
     const perByte = (after.tokens[first] as number) / Math.max(1, size);
@@ -59,11 +71,11 @@ export function findDeparture(before: SizedPrompt, after: SizedPrompt, isSameRun
   }
   if (kept === 0) return null;
 
-  const number = after.segments.slice(0, first + 1).filter(([other]) => other !== "definition").length;
+  const number = after.segments.slice(0, first + 1).filter((other) => other.role !== "definition").length;
   const place =
     role === "definition" ? `the definition of ${tool}` : `message ${number} (${role}${tool ? `, ${tool}` : ""})`;
   const looksVolatile =
-    old[0] === role && role !== "assistant" && role !== "tool" && Math.abs(size - old[1]) <= SIMILAR_BYTES;
+    old.role === role && role !== "assistant" && role !== "tool" && Math.abs(size - old.size) <= SIMILAR_BYTES;
   if (looksVolatile && (role === "definition" || size <= VOLATILE_BYTES) && isSmall(changedBytes, kept)) {
     return departure("volatile_line", place, kept);
   }
@@ -78,10 +90,10 @@ function keptAfter(
   isSameRun: boolean,
 ): { tokens: number; changedBytes: number } {
   const earlier = new Map<string, number>();
-  for (const [, , digest] of before.segments.slice(first)) earlier.set(digest, (earlier.get(digest) ?? 0) + 1);
+  for (const { digest } of before.segments.slice(first)) earlier.set(digest, (earlier.get(digest) ?? 0) + 1);
   let [tokens, changedBytes, skipped] = [0, 0, 0];
   for (let index = first; index < after.segments.length; index++) {
-    const [, size, digest] = after.segments[index] as Segment;
+    const { size, digest } = after.segments[index] as Segment;
     const left = earlier.get(digest) ?? 0;
     if (left > 0) {
       earlier.set(digest, left - 1);
@@ -94,27 +106,27 @@ function keptAfter(
   return { tokens, changedBytes };
 }
 
-function compareBlocks(before: string, after: string) {
-  const old = decodeBlocks(before);
-  const blocks = decodeBlocks(after);
-  const known = new Set(old.map(([, , digest]) => digest));
-  const firstChanged = blocks.findIndex(([, , digest], index) => digest !== old[index]?.[2]);
+function compareBlocks(before: SafeText, after: SafeText) {
+  const old = unpackBlocks(before);
+  const blocks = unpackBlocks(after);
+  const known = new Set(old.map(({ digest }) => digest));
+  const firstChanged = blocks.findIndex(({ digest }, index) => digest !== old[index]?.digest);
   const first = firstChanged < 0 ? blocks.length : firstChanged;
   const rest = blocks.slice(first);
-  const bytes = (list: typeof blocks): number => sum(list.map(([, size]) => size));
-  const line = (rest[0] ?? blocks.at(-1))?.[0] ?? 1;
+  const bytes = (list: typeof blocks): number => sum(list.map(({ size }) => size));
+  const line = (rest[0] ?? blocks.at(-1))?.line ?? 1;
   return {
     line,
-    isOneLine: rest[1] !== undefined && rest[1][0] <= line + 2,
+    isOneLine: rest[1] !== undefined && rest[1].line <= line + 2,
     bytesBefore: bytes(blocks.slice(0, first)),
-    bytesAfter: bytes(rest.filter(([, , digest]) => known.has(digest))),
-    changedBytes: bytes(rest.filter(([, , digest]) => !known.has(digest))),
+    bytesAfter: bytes(rest.filter(({ digest }) => known.has(digest))),
+    changedBytes: bytes(rest.filter(({ digest }) => !known.has(digest))),
   };
 }
 
 function definitions({ segments }: SizedPrompt): string {
   return segments
-    .flatMap(([role, , digest]) => (role === "definition" ? [digest] : []))
+    .flatMap(({ role, digest }) => (role === "definition" ? [digest] : []))
     .sort()
     .join();
 }

@@ -1,19 +1,29 @@
+import { wholeNumber } from "../../../config/setting.js";
 import type { Advice } from "../../../model/finding.js";
 import { formatCount, formatDuration, formatUsd, plural } from "../../../model/format.js";
-import { CACHE_CALLS, CACHE_PREFIXES } from "../../../sinks/store/derived-tables.js";
 import type { Analyzer, Case } from "../analyzer.js";
 import { collectCacheRows } from "./collect.js";
 import { type CacheDetail, judgeCacheRows } from "./judge.js";
 import { type CacheRow, cacheQueries } from "./query.js";
+import { CACHE_CALLS, CACHE_PREFIXES } from "./tables.js";
+
+const OPTIONS = {
+  min_tokens: wholeNumber(1024, { help: "The shortest cacheable prefix" }),
+  lifetime_seconds: wholeNumber(300, { help: "How long the cache lives" }),
+};
 
 /**
  * A prefix that the same model saw within the cache lifetime was paid for in full, or a small early change kept a
  * stable remainder out of the cache. Each trace lists its prefixes, SQL finds which were warm, and the judge names
  * the cause and prices it.
  */
-export const cacheMisses: Analyzer<"cache_misses", CacheDetail, CacheRow> = {
+export const cacheMisses: Analyzer<"cache_misses", typeof OPTIONS, CacheDetail, CacheRow> = {
   key: "cache_misses",
   kind: "cache_miss",
+  category: "saving",
+  help: "Repeated prompt tokens paid for in full",
+  options: OPTIONS,
+  reprices: true,
   tables: [CACHE_CALLS, CACHE_PREFIXES],
 
   inTrace(trace, { min_tokens }, rows) {

@@ -2,10 +2,9 @@ import type { Detail, Finding } from "../../../model/finding.js";
 import { formatCount, formatDuration, plural } from "../../../model/format.js";
 import { getOrAdd } from "../../../model/memo.js";
 import { type Money, sumMoney } from "../../../model/money.js";
-import type { AnalyzerSettings } from "../../../workspace/config.js";
 import { evidenceFor } from "../waste.js";
 import { minimumTokens } from "./collect.js";
-import { type Departure, findDeparture } from "./departure.js";
+import { type Departure, findDeparture, readOutline } from "./departure.js";
 import { type CacheRow, LONG_LIFETIME_MICROS } from "./query.js";
 
 export type CacheCause = Departure["cause"] | "caching_off" | "history_not_cached" | "expiry";
@@ -46,14 +45,17 @@ interface Written {
   longLived: Map<string, number>;
 }
 
-type Settings = AnalyzerSettings["cache_misses"];
+interface CacheSettings {
+  min_tokens: number;
+  lifetime_seconds: number;
+}
 
 /** Providers cache in blocks, so a hit falls a little short of the prefix. */
 const SLACK_TOKENS = 256;
 /** The tokens in part of a prompt are an estimate, and may be off by this much. */
 const ESTIMATE_ERROR = 0.3;
 
-export function judgeCacheRows(rows: CacheRow[], settings: Settings): Finding<CacheDetail>[] {
+export function judgeCacheRows(rows: CacheRow[], settings: CacheSettings): Finding<CacheDetail>[] {
   rows.sort((a, b) => a.start - b.start || (a.span_id < b.span_id ? -1 : 1));
   const issues = new Map<string, Miss[]>();
   const earlier: Written = { byGroup: new Map(), longLived: new Map() };
@@ -72,7 +74,7 @@ function causeKey({ cause, place, partial }: Miss): string {
 }
 
 /** saving = missed tokens × (rate paid − cache read rate) − tokens cached for the first time × write premium. */
-function findMiss(row: CacheRow, settings: Settings, earlier: Written, group: string): Miss | null {
+function findMiss(row: CacheRow, settings: CacheSettings, earlier: Written, group: string): Miss | null {
   const lifetime = settings.lifetime_seconds * 1e6;
   const read = row.read_tokens ?? 0;
   let cause: CacheCause = read > 0 ? "history_not_cached" : "caching_off";
@@ -124,7 +126,7 @@ function departureOf(row: CacheRow, lifetime: number): Departure | null {
   let departure: Departure | null = null;
   if (row.departure && (row.pause_micros ?? 0) <= lifetime) departure = JSON.parse(row.departure) as Departure;
   else if (row.outline && row.earlier_outline)
-    departure = findDeparture(JSON.parse(row.earlier_outline), JSON.parse(row.outline), false);
+    departure = findDeparture(readOutline(row.earlier_outline), readOutline(row.outline), false);
   if (!departure?.inHead) return departure;
   // A few tools have few orders, so an order may recur and still be the fault.
   return row.churns && (!row.recurs || departure.cause === "reordered_tools") ? departure : null;

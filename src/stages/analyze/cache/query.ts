@@ -1,5 +1,5 @@
-import type { Database } from "../../../sinks/store/database.js";
-import type { CacheCallRow } from "../../../sinks/store/derived-tables.js";
+import type { WorkingDatabase } from "../../../sinks/store/database.js";
+import type { CacheCallRow } from "./tables.js";
 
 /** The longest lifetime that providers sell. */
 export const LONG_LIFETIME_MICROS = 3600e6;
@@ -37,16 +37,15 @@ const LIFETIMES_PER_PERIOD = 16;
  * Sorts and windows only, so the time grows with the calls and not with their pairs. Each step is a statement of its
  * own: DuckDB can spill one sort or join, but runs out of memory when it holds many.
  */
-export async function cacheQueries(db: Database, lifetimeMicros: number): Promise<string[]> {
+export async function cacheQueries(db: WorkingDatabase, lifetimeMicros: number): Promise<string[]> {
   const { bytes } = await db.one<{ bytes: number }>(
     `SELECT ${CALL_BYTES} * count(*) + 2 * coalesce(sum(strlen(outline)), 0) AS bytes FROM cache_calls`,
   );
   if (bytes === 0) return [];
-  await db.run(`
-    CREATE OR REPLACE TEMP TABLE cache_warmth AS ${warmth(lifetimeMicros)};
-    CREATE OR REPLACE TEMP TABLE cache_neighbours AS ${NEIGHBOURS};
-    CREATE OR REPLACE TEMP TABLE cache_openings AS ${OPENINGS};
-    CREATE OR REPLACE TEMP TABLE cache_habits AS ${HABITS}`);
+  await db.materialize("cache_warmth", warmth(lifetimeMicros));
+  await db.materialize("cache_neighbours", NEIGHBOURS);
+  await db.materialize("cache_openings", OPENINGS);
+  await db.materialize("cache_habits", HABITS);
   const rounds = Math.ceil((JOIN_GROWTH * bytes) / ((db.memoryMegabytes - JOIN_MEGABYTES) * 1e6));
   return Array.from({ length: rounds }, (_, round) => suspects(lifetimeMicros, `abs(call_key) % ${rounds} = ${round}`));
 }

@@ -1,11 +1,15 @@
 import { plural } from "../../../model/format.js";
 import type { Step } from "../../../model/trace.js";
-import { asAnalyzer, type Failure } from "./detector.js";
 import { isAnswer, ownsUp, succeeded } from "./outcomes.js";
+import { type Failure, failurePattern } from "./pattern.js";
 
 /** Every search of a turn came back empty or off topic, and the agent answered as though it had a source. */
-export const badRetrieval = asAnalyzer({
+export const badRetrieval = failurePattern({
   kind: "bad_retrieval",
+  help: "Answering from an empty or off-topic search",
+  meaning: "retrieved material does not serve the task",
+  options: {},
+  lesson: (tool) => `If ${tool} returns nothing relevant, search again in other words, or say that you do not know.`,
 
   detect(trace) {
     if (!trace.steps.some((step) => step.output.retrieval)) return [];

@@ -1,7 +1,7 @@
 import { splitTerms } from "../../../model/facts.js";
 import type { Step } from "../../../model/trace.js";
-import { asAnalyzer, type Failure } from "./detector.js";
 import { isAnswer } from "./outcomes.js";
+import { type Failure, failurePattern } from "./pattern.js";
 
 /** A figure counts for more than a word: words recur by chance. */
 const FIGURE_WEIGHT = 2;
@@ -9,8 +9,13 @@ const ECHO_WEIGHT = 3;
 const RECENT_RETRIEVALS = 20;
 
 /** Off-topic passages were retrieved, and the answer repeats words or figures that only they hold. */
-export const contextPollution = asAnalyzer({
+export const contextPollution = failurePattern({
   kind: "context_pollution",
+  help: "An answer that echoes off-topic passages",
+  meaning: "irrelevant text reached the prompt and affected the answer",
+  options: {},
+  lesson: (tool) => `Leave out passages from ${tool} that are not about the question.`,
+  followsFrom: ["bad_retrieval"],
 
   detect(trace) {
     const failures: Failure[] = [];

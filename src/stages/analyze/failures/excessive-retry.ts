@@ -1,13 +1,20 @@
+import { wholeNumber } from "../../../config/setting.js";
 import { plural } from "../../../model/format.js";
 import type { Step } from "../../../model/trace.js";
+import { stopRetrying } from "../lessons.js";
 import { failedAttempts } from "../retry-loops.js";
 import { claimCall, errorCause, overlaps, Writes } from "../waste.js";
-import { asAnalyzer, withError } from "./detector.js";
 import { mayWrite } from "./outcomes.js";
+import { failurePattern, withError } from "./pattern.js";
 
 /** Several failed attempts at one target, even with changed input, with no success and no write in between. */
-export const excessiveRetry = asAnalyzer({
+export const excessiveRetry = failurePattern({
   kind: "excessive_retry",
+  help: "Many failed attempts at one target",
+  meaning: "too many failed attempts at one thing",
+  options: { min_attempts: wholeNumber(3, { least: 2, help: "Attempts that are too many" }) },
+  lesson: stopRetrying,
+  followsFrom: ["spec_violation", "hallucinated_tool_argument", "permission_mismatch"],
 
   detect(trace, { min_attempts }) {
     const attempts = failedAttempts(trace);
@@ -25,7 +32,11 @@ export const excessiveRetry = asAnalyzer({
       if (!step.error) open.delete(key);
       else if (last && overlaps(last, step)) continue;
       else if (run && last && (step.isModelCall || !writes.between(last, step))) run.push(step);
-      else open.set(key, runs[runs.push([step]) - 1] as Step[]);
+      else {
+        const started = [step];
+        runs.push(started);
+        open.set(key, started);
+      }
     }
     return runs
       .filter((run) => run.length >= min_attempts)

@@ -1,11 +1,16 @@
 import type { Step } from "../../../model/trace.js";
 import { errorCause } from "../waste.js";
-import { asAnalyzer, type Failure, withError } from "./detector.js";
 import { before, firstAnswer, mayWrite, succeeded, unresolvedFailures } from "./outcomes.js";
+import { type Failure, failurePattern, withError } from "./pattern.js";
 
 /** An answer claims success when the last thing that the agent tried to do had failed. */
-export const finalAnswerConflict = asAnalyzer({
+export const finalAnswerConflict = failurePattern({
   kind: "final_answer_conflict",
+  help: "A claim of success after a failure",
+  meaning: "the answer contradicts what the agent observed",
+  options: {},
+  lesson: (tool) => `Do not report success unless ${tool} succeeded.`,
+  followsFrom: ["ignored_tool_result", "hallucinated_tool_argument", "permission_mismatch"],
 
   detect(trace) {
     const conflicts = new Map<Step, Failure>();

@@ -1,12 +1,17 @@
 import { splitTerms } from "../../../model/facts.js";
 import type { Step } from "../../../model/trace.js";
 import { errorCause } from "../waste.js";
-import { asAnalyzer, type Failure, withError } from "./detector.js";
 import { before, firstAnswer, mayWrite, ownsUp, succeeded, unresolvedFailures } from "./outcomes.js";
+import { type Failure, failurePattern, withError } from "./pattern.js";
 
 /** A call failed, nothing made it good, and the agent went on to act or answer without a word about it. */
-export const ignoredToolResult = asAnalyzer({
+export const ignoredToolResult = failurePattern({
   kind: "ignored_tool_result",
+  help: "Carrying on as though a failed call had worked",
+  meaning: "the agent carried on as though a failed call had worked",
+  options: {},
+  lesson: (tool) => `Check the result of ${tool}. If it failed, retry, work around it or say so before going on.`,
+  followsFrom: ["spec_violation", "hallucinated_tool_argument", "permission_mismatch"],
 
   detect: (trace) =>
     unresolvedFailures(trace).flatMap(({ step, after }): Failure[] => {

@@ -1,10 +1,12 @@
+import { wholeNumber } from "../../../config/setting.js";
 import { formatList, plural } from "../../../model/format.js";
 import type { Step } from "../../../model/trace.js";
-import { namesAnyOf } from "../../protect/effect.js";
+import { namesAnyOf } from "../../../payload/effect.js";
 import { asksForProgress } from "../duplicate-calls.js";
+import { reuseResult } from "../lessons.js";
 import { callKey, claimCall, overlaps } from "../waste.js";
-import { asAnalyzer, type Failure } from "./detector.js";
 import { HORIZON, isCall } from "./outcomes.js";
+import { type Failure, failurePattern } from "./pattern.js";
 
 const LONGEST_CYCLE = 6;
 /** Tools that are meant to be repeated, and answer the same each time. */
@@ -13,8 +15,12 @@ const stepsForward = namesAnyOf(
 );
 
 /** A cycle of calls repeats with the same inputs and the same results, so nothing is changing. One finding a cycle. */
-export const loopDetected = asAnalyzer({
+export const loopDetected = failurePattern({
   kind: "loop_detected",
+  help: "A cycle of calls that makes no progress",
+  meaning: "repetition without progress",
+  options: { min_repeats: wholeNumber(3, { least: 2, help: "Rounds that make a loop" }) },
+  lesson: reuseResult,
 
   detect(trace, { min_repeats }) {
     const calls = trace.steps.filter((step) => isCall(step) && !(step.parent && isCall(step.parent)));

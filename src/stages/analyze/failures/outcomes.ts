@@ -1,5 +1,5 @@
 import type { Step, Trace } from "../../../model/trace.js";
-import { nameWords } from "../../protect/effect.js";
+import { nameWords } from "../../../payload/effect.js";
 
 // What became of a failed call: whether it was made good, owned up to, or passed over.
 

@@ -1,12 +1,17 @@
 import { formatList } from "../../../model/format.js";
+import { getOrAdd } from "../../../model/memo.js";
 import type { Step, Trace } from "../../../model/trace.js";
-import { compileKeyGlobs } from "../../protect/redact/key-globs.js";
-import { asAnalyzer, type Failure, withError } from "./detector.js";
+import { compileKeyGlobs } from "../../../privacy/redact/key-globs.js";
 import { firstAnswer, isCall, ownsUp, recovers, sequel } from "./outcomes.js";
+import { type Failure, failurePattern, withError } from "./pattern.js";
 
 /** A call outside the run's allowed tools, or one that was denied and that the agent did not leave at that. */
-export const permissionMismatch = asAnalyzer({
+export const permissionMismatch = failurePattern({
   kind: "permission_mismatch",
+  help: "A call outside the agent's scope",
+  meaning: "a call outside the agent's scope",
+  options: {},
+  lesson: (tool) => `You may not be permitted to use ${tool}. Use an allowed tool, or ask for access.`,
 
   detect(trace) {
     const failures = new Map<string, Failure>();
@@ -45,7 +50,7 @@ function outsideAllowed(trace: Trace): Failure[] {
     const owner = step.input.allowed ? step : governed.get(step.parent);
     if (!owner) continue;
     governed.set(step, owner);
-    if (step.isTool && !calls.get(owner)?.push(step)) calls.set(owner, [step]);
+    if (step.isTool) getOrAdd(calls, owner, () => []).push(step);
   }
   return [...calls].flatMap(([{ input }, steps]) => {
     const allowed = input.allowed as string[];

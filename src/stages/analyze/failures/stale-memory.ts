@@ -1,15 +1,19 @@
 import { type MemoryFacts, splitTerms } from "../../../model/facts.js";
 import type { Level } from "../../../model/finding.js";
 import type { Step } from "../../../model/trace.js";
-import { asAnalyzer, type Failure } from "./detector.js";
 import { before, mayWrite, sequel, succeeded } from "./outcomes.js";
+import { type Failure, failurePattern } from "./pattern.js";
 
 /** The share of a value's words that a call must hold to have used it. */
 const USED = 0.75;
 
 /** A remembered value was out of date: marked so, older than this run's own write, or acted on and then contradicted. */
-export const staleMemory = asAnalyzer({
+export const staleMemory = failurePattern({
   kind: "stale_memory",
+  help: "Acting on outdated memory",
+  meaning: "outdated memory drove a decision",
+  options: {},
+  lesson: (key) => `The remembered ${key} may be out of date. Check it against its source before relying on it.`,
 
   detect(trace) {
     const failures: Failure[] = [];

@@ -1,15 +1,21 @@
 import type { Step } from "../../../model/trace.js";
-import { namesAnyOf, nameWords } from "../../protect/effect.js";
-import { asAnalyzer, type Failure } from "./detector.js";
+import { namesAnyOf, nameWords } from "../../../payload/effect.js";
 import { mayWrite, succeeded } from "./outcomes.js";
+import { type Failure, failurePattern } from "./pattern.js";
 
 /** A read this recent may have been the check, even if it names no target that we can match. */
 const RECENT_CALLS = 3;
 const ASKS_APPROVAL = /confirm|approv|ask_?user|backup|snapshot/i;
 
 /** A destructive call went through on a selection that nobody gave and that the agent had not looked at. */
-export const unsafeWriteAction = asAnalyzer({
+export const unsafeWriteAction = failurePattern({
   kind: "unsafe_write_action",
+  help: "A destructive call without a check",
+  meaning: "a destructive action without a check",
+  options: {},
+  lesson: (tool) =>
+    `Before calling ${tool}, inspect exactly what it will change, and keep that as narrow as the task allows.`,
+  followsFrom: ["ignored_tool_result", "stale_memory", "permission_mismatch"],
 
   detect(trace) {
     if (!trace.steps.some((step) => step.input.danger)) return [];
@@ -18,7 +24,7 @@ export const unsafeWriteAction = asAnalyzer({
     const recent: Step[] = [];
     for (const step of trace.steps.filter(succeeded)) {
       const { danger, target } = step.input;
-      const ordered = step.request?.[3]?.ordered;
+      const ordered = step.request?.checks?.ordered;
       const wasChecked =
         (target !== undefined && inspected.has(target)) ||
         recent.some((earlier) => ASKS_APPROVAL.test(earlier.name) || (!mayWrite(earlier) && mayConcern(earlier, step)));
@@ -28,7 +34,8 @@ export const unsafeWriteAction = asAnalyzer({
       if (isRisky && !wasChecked) failures.push(describeWrite(step));
       touched.add(target);
       if (!mayWrite(step)) inspected.add(target);
-      if (recent.push(step) > RECENT_CALLS) recent.shift();
+      recent.push(step);
+      if (recent.length > RECENT_CALLS) recent.shift();
     }
     return failures;
   },

@@ -2,12 +2,12 @@ import { InputFault } from "../../../model/errors.js";
 import { isObject, type JsonObject } from "../../../model/json.js";
 import { getOrAdd } from "../../../model/memo.js";
 import type { Micros, Usage } from "../../../model/span.js";
-import { toText } from "../../protect/payload.js";
+import { fieldsOf, isAbsent, objectsIn, readCost, readText, requireId } from "../../../payload/fields.js";
+import { readTime } from "../../../payload/time.js";
+import { readCounts } from "../../../payload/usage.js";
+import { toText } from "../../../payload/values.js";
 import type { Decoded, Decoder, LogDecoder, LogReader } from "../decoder.js";
 import { NO_CONTEXT } from "../spans.js";
-import { readTime } from "../time.js";
-import { readCounts } from "../usage.js";
-import { fieldsOf, isAbsent, objectsIn, readCost, readText, requireId } from "../values.js";
 import { type Call, plainContent, Thread } from "./thread.js";
 
 const SOURCE = "claude-code";
@@ -23,6 +23,14 @@ const NOTES = new Set<unknown>(
 /** A Claude Code transcript. A session is a run, and its subagents, whose files carry its id, are part of it. */
 export const claudeCode: LogDecoder = {
   source: SOURCE,
+  // A forked session copies calls, ids and all, under a new session id. One session keeps each of them.
+  repair: {
+    action: "drop",
+    select: (spans) => `
+      FROM ${spans} WHERE kind <> 'agent'
+      QUALIFY trace_id <> first(trace_id) OVER (
+        PARTITION BY span_id, CASE kind WHEN 'tool' THEN start_time END ORDER BY output_tokens DESC NULLS LAST, trace_id)`,
+  },
   opens: (record) =>
     typeof record.type === "string" &&
     record.id === undefined &&
@@ -35,9 +43,6 @@ export const claudeCode: LogDecoder = {
 /** The file beside a subagent's transcript. The parent's transcript says the same. */
 export const claudeCodeSidecar: Decoder = {
   source: SOURCE,
-  recordLists: [],
-  columns: [],
-  isHeader: () => false,
   decode: (record) => typeof record.agentType === "string" && record.timestamp === undefined,
 };
 

@@ -1,12 +1,12 @@
 import { InputFault } from "../../../model/errors.js";
 import { isObject, type JsonObject, parseIfText } from "../../../model/json.js";
 import type { Micros, Span, Usage } from "../../../model/span.js";
-import { errorInOutput } from "../../protect/errors.js";
+import { errorInOutput } from "../../../payload/errors.js";
+import { fieldsOf, objectsIn, optionalList, readNumber, readText, requireId } from "../../../payload/fields.js";
+import { readTime } from "../../../payload/time.js";
+import { readCounts } from "../../../payload/usage.js";
 import type { Decoded, LogDecoder, LogReader } from "../decoder.js";
 import { NO_CONTEXT } from "../spans.js";
-import { readTime } from "../time.js";
-import { readCounts } from "../usage.js";
-import { fieldsOf, objectsIn, optionalList, readNumber, readText, requireId } from "../values.js";
 import { type Call, plainContent, Thread } from "./thread.js";
 
 const SOURCE = "codex";

@@ -1,5 +1,5 @@
 import type { Micros, Span, TraceContext } from "../../../model/span.js";
-import { toText } from "../../protect/payload.js";
+import { toText } from "../../../payload/values.js";
 import type { Decoded } from "../decoder.js";
 import { newSpan, withErrorInResult } from "../spans.js";
 

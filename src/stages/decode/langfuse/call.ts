@@ -1,7 +1,7 @@
 import { isObject, type JsonObject, parseIfText } from "../../../model/json.js";
-import { outputLimit } from "../../../model/request.js";
 import type { CallDetails, SpanKind } from "../../../model/span.js";
-import { optionalList, optionalMap, readNumber, readText } from "../values.js";
+import { optionalList, optionalMap, readNumber, readText } from "../../../payload/fields.js";
+import { outputLimit } from "../../../payload/output-limit.js";
 
 const NO_DETAILS: CallDetails = {};
 

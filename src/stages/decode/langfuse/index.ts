@@ -1,4 +1,5 @@
 import { InputFault } from "../../../model/errors.js";
+import { formatCount } from "../../../model/format.js";
 import { isObject, type JsonObject, tryParseJson } from "../../../model/json.js";
 import type { Decoded, Decoder } from "../decoder.js";
 import { COLUMNS } from "./columns.js";
@@ -6,6 +7,8 @@ import { decodeObservation } from "./observation.js";
 import { decodeManifest, decodeScore, decodeScoreColumns, decodeTrace } from "./trace.js";
 
 const SOURCE = "langfuse";
+/** An export from the UI stops here without a word. */
+const EXPORT_ROW_LIMIT = 1_500_000;
 const LISTS = ["data", "observations", "scores"] as const;
 
 /**
@@ -18,6 +21,12 @@ export const langfuse: Decoder = {
   columns: COLUMNS,
   isHeader: (columns) => columns.has("id") && (columns.has("startTime") || columns.has("timestamp")),
 
+  checkFile({ spans, others, invalid }) {
+    const rows = spans > 0 ? spans + invalid : others;
+    if (rows !== EXPORT_ROW_LIMIT) return null;
+    return `has exactly ${formatCount(rows)} rows, where Langfuse cuts an export; export shorter periods`;
+  },
+
   decode(raw, out) {
     const record = typeof raw.id === "string" && raw.id[0] === '"' ? parseCells(raw) : raw;
     if (record.id === undefined) return decodeDocument(record, out);
@@ -25,12 +34,12 @@ export const langfuse: Decoder = {
     if (record.startTime !== undefined || record.start_time !== undefined) {
       const span = decodeObservation(record);
       if (span) out.span(span, SOURCE);
-      if (span && record.comments !== undefined) decodeScoreColumns(record, span.traceId, out);
+      if (span && record.comments !== undefined) decodeScoreColumns(record, span, out);
     } else if (record.timestamp === undefined) return false;
     else if (record.dataType !== undefined || record.data_type !== undefined) decodeScore(record, out);
     else if (isTrace(record)) {
-      const traceId = decodeTrace(record, out);
-      if (record.comments !== undefined) decodeScoreColumns(record, traceId, out);
+      const trace = decodeTrace(record, out);
+      if (record.comments !== undefined) decodeScoreColumns(record, trace, out);
       decodeLists(record, out);
     } else return false;
     return true;

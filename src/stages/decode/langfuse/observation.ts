@@ -2,9 +2,9 @@ import { InputFault } from "../../../model/errors.js";
 import type { JsonObject } from "../../../model/json.js";
 import { memoize } from "../../../model/memo.js";
 import type { Cost, Span, SpanKind, SpanStatus, Usage } from "../../../model/span.js";
-import { optionalTime, readTime } from "../time.js";
-import { readCostMap, readUsage } from "../usage.js";
-import { isAbsent, optionalMap, readCost, readId, readMap, readText, requireId } from "../values.js";
+import { isAbsent, optionalMap, readCost, readId, readMap, readText, requireId } from "../../../payload/fields.js";
+import { optionalTime, readTime } from "../../../payload/time.js";
+import { readCostMap, readUsage } from "../../../payload/usage.js";
 import { attribute, readCallDetails } from "./call.js";
 import { readContext } from "./trace.js";
 

@@ -1,8 +1,8 @@
 import { isObject, type JsonObject } from "../../../model/json.js";
-import type { TraceContext } from "../../../model/span.js";
+import type { TraceContext, TraceRecord } from "../../../model/span.js";
+import { optionalList, readId, readNumber, readText, requireId } from "../../../payload/fields.js";
+import { optionalTime } from "../../../payload/time.js";
 import type { Decoded } from "../decoder.js";
-import { optionalTime } from "../time.js";
-import { optionalList, readId, readNumber, readText, requireId } from "../values.js";
 import { COLUMNS } from "./columns.js";
 
 const STANDARD_COLUMNS = new Set(COLUMNS);
@@ -19,10 +19,15 @@ export function readContext(row: JsonObject, traceName: unknown): TraceContext {
   };
 }
 
-export function decodeTrace(row: JsonObject, out: Decoded): string {
+export function decodeTrace(row: JsonObject, out: Decoded): TraceRecord {
   const traceId = requireId(row.id, "id");
-  out.trace({ traceId, updated: optionalTime(row.updatedAt ?? row.updated_at), context: readContext(row, row.name) });
-  return traceId;
+  const trace = {
+    traceId,
+    updated: optionalTime(row.updatedAt ?? row.updated_at),
+    context: readContext(row, row.name),
+  };
+  out.trace(trace);
+  return trace;
 }
 
 export function decodeScore(row: JsonObject, out: Decoded): void {
@@ -49,14 +54,14 @@ export function decodeScore(row: JsonObject, out: Decoded): void {
 }
 
 /** UI exports add a column for each score name, holding a list of values. */
-export function decodeScoreColumns(row: JsonObject, traceId: string, out: Decoded): void {
+export function decodeScoreColumns(row: JsonObject, { traceId, context }: TraceRecord, out: Decoded): void {
   for (const name in row) {
     if (STANDARD_COLUMNS.has(name)) continue;
     for (const item of optionalList(row[name]) ?? []) {
       const value = typeof item === "number" ? item : null;
       const label = typeof item === "string" ? item : null;
       if (value !== null || label)
-        out.score({ scoreId: null, traceId, spanId: null, name, value, label, updated: null });
+        out.score({ scoreId: null, traceId, spanId: null, name, value, label, updated: null, context });
     }
   }
 }

@@ -1,11 +1,7 @@
 import { InputFault } from "../../../model/errors.js";
 import { isObject, type JsonObject } from "../../../model/json.js";
-import { outputLimit } from "../../../model/request.js";
 import type { Span, SpanKind } from "../../../model/span.js";
-import { toText } from "../../protect/payload.js";
-import type { Decoder } from "../decoder.js";
-import { kindNamed, newSpan, UNNAMED, withErrorInResult } from "../spans.js";
-import { endAfter, readTime } from "../time.js";
+import { UNNAMED } from "../../../model/span.js";
 import {
   fieldsOf,
   isAbsent,
@@ -16,7 +12,12 @@ import {
   readTags,
   readText,
   requireId,
-} from "../values.js";
+} from "../../../payload/fields.js";
+import { outputLimit } from "../../../payload/output-limit.js";
+import { endAfter, readTime } from "../../../payload/time.js";
+import { toText } from "../../../payload/values.js";
+import type { Decoder } from "../decoder.js";
+import { kindNamed, newSpan, withErrorInResult } from "../spans.js";
 import { NO_SPEND, ownSpend, rolledUpSpend, type Spend } from "./usage.js";
 
 const LISTS = ["runs", "items"] as const;
@@ -28,6 +29,18 @@ const UNKEPT_METADATA = /^(LANG(SMITH|CHAIN)_|(user|session|thread|conversation)
 export const langsmith: Decoder = {
   source: "langsmith",
   recordLists: LISTS,
+  // A root's figures are the sum of its descendants', also of those that a missing run has cut off from it.
+  repair: {
+    action: "clear_usage",
+    select: (spans) => `
+      WITH runs AS (FROM ${spans}),
+      cut AS (
+        SELECT trace_id FROM runs child ANTI JOIN runs parent
+        ON parent.trace_id = child.trace_id AND parent.span_id = child.parent_id WHERE child.parent_id IS NOT NULL)
+      FROM runs
+      WHERE parent_id IS NULL AND kind <> 'model' AND total_tokens IS NOT NULL AND trace_id IN (FROM cut)
+        AND trace_id IN (SELECT trace_id FROM runs WHERE parent_id IS NOT NULL AND total_tokens IS NOT NULL)`,
+  },
   columns: [
     "id",
     "trace_id",

@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../../model/json.js";
 import type { Cost, Usage } from "../../../model/span.js";
-import { readCostMap, readCounts, readProviderUsage } from "../usage.js";
-import { fieldsOf, optionalMap, readNumber } from "../values.js";
+import { fieldsOf, optionalMap, readNumber } from "../../../payload/fields.js";
+import { readCostMap, readCounts, readProviderUsage } from "../../../payload/usage.js";
 
 export interface Spend {
   usage: Usage | null;

@@ -1,6 +1,6 @@
 import { isObject, type JsonObject, parseIfText } from "../../../model/json.js";
 import { memoize } from "../../../model/memo.js";
-import { isAbsent, readText } from "../values.js";
+import { isAbsent, readText } from "../../../payload/fields.js";
 
 /** Plain values by dotted name. An absent or empty value has no entry. */
 export type Attributes = Map<string, unknown>;

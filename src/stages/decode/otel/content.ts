@@ -1,8 +1,8 @@
 import { isObject, type JsonObject, parseIfText } from "../../../model/json.js";
-import { outputLimit } from "../../../model/request.js";
 import type { CallDetails, SpanKind } from "../../../model/span.js";
-import { toText } from "../../protect/payload.js";
-import { optionalList, optionalMap, readNumber, readText } from "../values.js";
+import { optionalList, optionalMap, readNumber, readText } from "../../../payload/fields.js";
+import { outputLimit } from "../../../payload/output-limit.js";
+import { toText } from "../../../payload/values.js";
 import { type Attributes, first, firstText, indexed } from "./attributes.js";
 import type { WireSpan } from "./wire.js";
 

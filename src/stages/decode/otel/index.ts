@@ -1,6 +1,6 @@
 import { isObject, type JsonObject, parseJson } from "../../../model/json.js";
+import { fieldsOf, objectsIn } from "../../../payload/fields.js";
 import type { Decoded, Decoder } from "../decoder.js";
-import { fieldsOf, objectsIn } from "../values.js";
 import { type Attributes, readAttributes } from "./attributes.js";
 import { toSpan } from "./span.js";
 import { readJaegerSpan, readWireSpan } from "./wire.js";
@@ -12,7 +12,7 @@ const INTEGER_ID = /(?<!\\)("(?:trace_id|span_id|parent_id|parent_span_id)"\s*:\
 const NO_RESOURCE: Attributes = new Map();
 
 /** One line of a Collector's file, which may also hold logs and metrics. */
-export function isOtlpBatch(record: unknown): boolean {
+function isOtlpBatch(record: unknown): boolean {
   return isObject(record) && (record.resourceSpans ?? record.resourceLogs ?? record.resourceMetrics) !== undefined;
 }
 
@@ -29,8 +29,7 @@ export const otel: Decoder = {
       ...SCOPE_LISTS.flatMap((scopes) => [`${resources}.${scopes}`, `${resources}.${scopes}.spans`]),
     ]),
   ],
-  columns: [],
-  isHeader: () => false,
+  isAppendedTo: isOtlpBatch,
 
   decode(record, out) {
     const resources = record.resourceSpans ?? record.resource_spans ?? record.batches;

@@ -1,3 +1,4 @@
+import { formatCount } from "../../../model/format.js";
 import { isObject, type JsonObject, parseIfText, tryParseJson } from "../../../model/json.js";
 import type { Decoder } from "../decoder.js";
 import { type Attributes, put } from "./attributes.js";
@@ -15,10 +16,17 @@ const PAYLOADS =
 const MAX_DEPTH = 12;
 const NO_RESOURCE: Attributes = new Map();
 
+/** Phoenix's client stops here unless it is given a limit. */
+const DEFAULT_ROW_LIMIT = 1000;
+
 /** Phoenix's own shapes: the spans of its API and CLI, and the rows of a spans dataframe saved in any container. */
 export const phoenix: Decoder = {
   source: "phoenix",
-  recordLists: [],
+  alsoExports: "otel",
+  checkFile: ({ spans, isFile }) =>
+    isFile && spans === DEFAULT_ROW_LIMIT
+      ? `has exactly ${formatCount(spans)} spans, where Phoenix stops by default; export with a higher limit`
+      : null,
   columns: [
     "context.span_id",
     "context.trace_id",

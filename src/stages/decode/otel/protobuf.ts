@@ -1,6 +1,6 @@
+import { asBuffer } from "../../../model/bytes.js";
 import { InputFault, UnknownShape } from "../../../model/errors.js";
 import type { JsonObject } from "../../../model/json.js";
-import { asBuffer } from "../../read/bytes.js";
 
 // The fields of opentelemetry-proto's TracesData that are used, read into the shape of OTLP/JSON.
 

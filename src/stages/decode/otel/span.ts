@@ -1,6 +1,7 @@
 import type { Span, SpanKind } from "../../../model/span.js";
-import { kindNamed, UNNAMED, withErrorInResult } from "../spans.js";
-import { optionalMap, readTags, readText } from "../values.js";
+import { UNNAMED } from "../../../model/span.js";
+import { optionalMap, readTags, readText } from "../../../payload/fields.js";
+import { kindNamed, withErrorInResult } from "../spans.js";
 import { type Attributes, first, firstText, under } from "./attributes.js";
 import { isCutJson, readContent } from "./content.js";
 import { readSpanCost, readSpanUsage } from "./usage.js";

@@ -1,6 +1,6 @@
 import type { Cost, Usage } from "../../../model/span.js";
-import { readCostMap, readCounts } from "../usage.js";
-import { fieldsOf, readText } from "../values.js";
+import { fieldsOf, readText } from "../../../payload/fields.js";
+import { readCostMap, readCounts } from "../../../payload/usage.js";
 import { type Attributes, first } from "./attributes.js";
 
 const names = (genAi: string, openInference: string, vercel: string): string[] => [

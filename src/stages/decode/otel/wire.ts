@@ -1,8 +1,8 @@
 import { InputFault } from "../../../model/errors.js";
 import { isObject, type JsonObject } from "../../../model/json.js";
 import type { Micros } from "../../../model/span.js";
-import { endAfter, readTime, YEAR_2200 } from "../time.js";
-import { fieldsOf, isAbsent, objectsIn, readId, readNumber, readText } from "../values.js";
+import { fieldsOf, isAbsent, objectsIn, readId, readNumber, readText } from "../../../payload/fields.js";
+import { endAfter, readTime, YEAR_2200 } from "../../../payload/time.js";
 import { type Attributes, readAttributes } from "./attributes.js";
 
 /** An OpenTelemetry span, whichever way it was serialized. */

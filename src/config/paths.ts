@@ -1,0 +1,37 @@
+import { randomBytes } from "node:crypto";
+import { existsSync, mkdirSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+
+export const CONFIG_FILE = "agentprof.yml";
+
+export function dataPaths(root: string): Record<"folder" | "key" | "privacy" | "runs" | "lessons", string> {
+  const folder = join(root, ".agentprof");
+  return {
+    folder,
+    key: join(folder, "hash.key"),
+    privacy: join(folder, "privacy.json"),
+    runs: join(folder, "runs"),
+    lessons: join(folder, "lessons"),
+  };
+}
+
+export function createDataFolder(root: string): void {
+  const { folder } = dataPaths(root);
+  mkdirSync(folder, { recursive: true });
+  const ignore = join(folder, ".gitignore");
+  if (!existsSync(ignore)) writeFileSync(ignore, "*\n");
+}
+
+/** For files that running agents read: they see the old content or the new, never a part. */
+export function replaceFile(path: string, content: string): void {
+  const draft = `${path}.${randomBytes(6).toString("hex")}`;
+  writeFileSync(draft, content);
+  renameSync(draft, path);
+}
+
+export function storeExists(path: string): boolean {
+  return Boolean(statSync(path, { throwIfNoEntry: false })?.size);
+}
+
+/** The file by which a folder is known as an exported store. */
+export const MARKER_FILE = "agentprof-export.json";

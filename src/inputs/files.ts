@@ -1,0 +1,73 @@
+import { createReadStream, existsSync, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { MARKER_FILE } from "../config/paths.js";
+import { AgentProfError, describeSystemError } from "../model/errors.js";
+import type { Input } from "./input.js";
+import { streamInput } from "./input.js";
+
+export interface PathOptions {
+  cwd: string;
+  storePath: string;
+  /** What the path `-` reads. Default: standard input. */
+  stdin?: AsyncIterable<Uint8Array | string>;
+}
+
+/** Packages, and the outputs of commands that Claude Code keeps beside a transcript. Either may hold any JSON. */
+const NEVER_TRACES = new Set(["node_modules", "tool-results"]);
+
+function fileInput(label: string, path: string, { size, mtimeMs }: Stats, found: boolean): Input {
+  return { label, path, version: `${size} ${mtimeMs}`, content: { type: "file", path, size }, found };
+}
+
+/** A named pipe or a device. */
+function pipeInput(label: string, path: string): Input {
+  return { ...streamInput(label, () => createReadStream(path)), path };
+}
+
+function stdinInput(stdin: PathOptions["stdin"]): Input {
+  return { ...streamInput("", () => stdin ?? process.stdin), label: "standard input" };
+}
+
+function exportInput(folder: string): Input {
+  return { label: folder, path: folder, version: null, content: { type: "export", folder } };
+}
+
+/** The inputs that paths name. Folders are expanded in name order, leaving out hidden entries. None comes twice. */
+export function listInputs(paths: readonly string[], { cwd, storePath, stdin }: PathOptions): Input[] {
+  const inputs = new Map<string, Input>();
+  const folders = new Set<string>();
+
+  const add = (label: string, path: string, stats: Stats, found: boolean): void => {
+    // Closing any descriptor of the store would release this process's lock on it.
+    if (path.startsWith(storePath)) return;
+    if (stats.isFile()) {
+      if (!found || !inputs.has(path)) inputs.set(path, fileInput(label, path, stats, found));
+    } else if (!stats.isDirectory()) {
+      if (!found) inputs.set(path, pipeInput(label, path));
+    } else if (existsSync(join(path, MARKER_FILE))) inputs.set(path, exportInput(path));
+    else if (!folders.has(path)) {
+      folders.add(path);
+      const entries = readdirSync(path, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
+      for (const entry of entries.filter(({ name }) => !name.startsWith(".") && !NEVER_TRACES.has(name))) {
+        const child = join(path, entry.name);
+        const target = statSync(child, { throwIfNoEntry: false });
+        if (target) add(join(label, entry.name), entry.isSymbolicLink() ? realpathSync(child) : child, target, true);
+      }
+    }
+  };
+
+  for (const label of paths) {
+    try {
+      if (label === "-") {
+        inputs.set(label, stdinInput(stdin));
+        continue;
+      }
+      const path = resolve(cwd, label);
+      const stats = statSync(path);
+      add(label, stats.isFile() || stats.isDirectory() ? realpathSync(path) : path, stats, false);
+    } catch (error) {
+      throw new AgentProfError("input", `${label}: ${describeSystemError(error)}`);
+    }
+  }
+  return [...inputs.values()];
+}

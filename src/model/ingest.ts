@@ -1,0 +1,47 @@
+import { AgentProfError } from "./errors.js";
+
+export interface IngestProgress {
+  bytes: number;
+  /** Null when reading a pipe. */
+  totalBytes: number | null;
+  spans: number;
+}
+
+export interface IngestSummary {
+  /** Distinct spans in the files read. */
+  span_count: number;
+  /** Span records in those files, counting duplicates. */
+  row_count: number;
+  /** Recorded runs. */
+  run_count: number;
+  /** Trace and score records. */
+  other_count: number;
+  invalid_count: number;
+  /** Last lines of logs that are still being written. The next run reads them. */
+  unfinished_count: number;
+  file_count: number;
+  unchanged_file_count: number;
+  /** Files in a folder that are not exports. */
+  ignored_file_count: number;
+  /** Files that an interrupted run had begun. */
+  resumed_file_count: number;
+  bytes: number;
+  seconds: number;
+  warnings: string[];
+}
+
+/** One or more files were refused. The others are stored, and `summary` counts them. */
+export class IngestError extends AgentProfError {
+  constructor(
+    readonly refusals: readonly string[],
+    readonly summary: IngestSummary,
+  ) {
+    const shown =
+      refusals.length > 10 ? [...refusals.slice(0, 10), `And ${refusals.length - 10} more files.`] : refusals;
+    const kept = summary.file_count > 0 ? " The other files were." : "";
+    super(
+      "input",
+      `${shown.join("\n")}\nNothing from ${refusals.length > 1 ? "these files" : "this file"} was stored.${kept}`,
+    );
+  }
+}

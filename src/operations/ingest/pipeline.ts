@@ -1,0 +1,160 @@
+import { hash } from "node:crypto";
+import type { Input } from "../../inputs/input.js";
+import { fileSize } from "../../inputs/input.js";
+import type { IngestProgress, IngestSummary } from "../../model/ingest.js";
+import { IngestError } from "../../model/ingest.js";
+import { MEGABYTE } from "../../model/limits.js";
+import { keyCheck } from "../../privacy/hash-key.js";
+import type { Engine } from "../../sinks/store/duckdb/engine.js";
+import { countDistinctSpans } from "../../sinks/store/imported/checks.js";
+import { Journal } from "../../sinks/store/imported/journal.js";
+import { Repairs } from "../../sinks/store/imported/repairs.js";
+import type { SoleUse } from "../../sinks/store/shared-store.js";
+import type { Store } from "../../sinks/store/store.js";
+import { chooseFormats, Formats, PRODUCERS } from "../../stages/decode/index.js";
+import { recycle } from "../../stages/read/spare-buffers.js";
+import type { Workspace } from "../workspace/workspace.js";
+import { CommitSchedule } from "./commit-schedule.js";
+import { feed, type Reading } from "./feed.js";
+import { intoJobs } from "./jobs.js";
+import type { IngestOptions } from "./options.js";
+import { Outcomes } from "./outcomes.js";
+
+const CHUNK_BYTES = 2 * MEGABYTE;
+/** At most this much input is read again after a crash. A commit writes its last, partial row group twice. */
+const COMMIT_BYTES = 512 * MEGABYTE;
+const COMMIT_SECONDS = 10;
+/** Raise this when the same file would give different rows, so that unchanged files are read again. */
+const READER_VERSION = 1;
+
+/** The one way into the store: cuts the inputs into chunks, has the workers protect them, and commits the rows. */
+export async function ingestInputs(
+  workspace: Workspace,
+  use: SoleUse,
+  inputs: readonly Input[],
+  options: IngestOptions,
+): Promise<IngestSummary> {
+  const started = performance.now();
+  const { skipInvalid = false, keepBodies = false, chunkBytes = CHUNK_BYTES } = options;
+  const choice = chooseFormats(options.source, workspace.config.sources.mappings);
+  const raw = inputs.filter(({ content }) => content.type !== "export");
+  const pool = await workspace.pool();
+  pool.warmUp("ingest", raw.reduce((sum, input) => sum + (fileSize(input) ?? 1), 0) / chunkBytes);
+
+  const store = await use.open("write", { create: true });
+  const merged = await mergeExports(workspace, store, inputs);
+  const key = await workspace.ensureHashKey(store);
+  const policy = workspace.policySettings(keepBodies);
+  const fingerprint = hash("sha256", JSON.stringify([READER_VERSION, policy, choice])).slice(0, 16);
+  const journal = await Journal.load(store, fingerprint, `${chunkBytes} ${skipInvalid}`);
+  const readings = raw
+    .map((input): Reading => {
+      const row = journal.begin(input, options.reread);
+      return { input, row, isParquet: false, stopped: false, chunksSent: row.chunks };
+    })
+    .filter(({ row }) => !row.complete);
+  const resumed = readings.filter(({ chunksSent }) => chunksSent > 0).length;
+
+  const deliveries = feed(readings, {
+    chunkBytes,
+    dialect: new Formats(choice),
+    startEngine: () => parquetEngine(workspace),
+  });
+  const jobs = intoJobs(deliveries, chunkBytes, { type: "ingest", policy, key, choice, skipInvalid });
+  const outcomes = new Outcomes(journal, store, skipInvalid, options.refuseKnownRuns);
+  const repairs = new Repairs(store, PRODUCERS, outcomes.sources);
+  const progress: IngestProgress = { bytes: 0, totalBytes: totalSize(readings), spans: 0 };
+  const commits = new CommitSchedule(
+    (COMMIT_BYTES / CHUNK_BYTES) * chunkBytes,
+    options.commitSeconds ?? COMMIT_SECONDS,
+  );
+
+  await store.transaction(async () => {
+    await store.setKeyCheck(keyCheck(key));
+    for await (const { job, result } of pool.map(jobs, store.signal)) {
+      result.spent.forEach(recycle);
+      await store.append(result.batches);
+      await outcomes.take(job.deliveries, result.pieces);
+      for (const { bytes } of job.deliveries) progress.bytes += bytes;
+      for (const { spans } of result.pieces) progress.spans += spans;
+      if (commits.isDueAfter(job)) {
+        await journal.write();
+        await repairs.notePending();
+        await store.commitSoFar();
+        await outcomes.acknowledge();
+      }
+      options.onProgress?.({ ...progress });
+    }
+    await journal.write();
+    await repairs.apply();
+    await journal.finish(keepBodies || policy.privacy.store_raw_io);
+  });
+  await outcomes.acknowledge();
+  await store.eraseDeleted();
+
+  const { totals, warnings, errors } = outcomes;
+  const summary: IngestSummary = {
+    span_count:
+      merged.spans +
+      (await countDistinctSpans(
+        store,
+        readings.map(({ row }) => row),
+      )),
+    row_count: totals.spans + merged.spans,
+    run_count: totals.runs,
+    other_count: totals.others,
+    invalid_count: totals.invalid,
+    unfinished_count: totals.unfinished,
+    file_count: totals.files + merged.files,
+    unchanged_file_count: raw.length - readings.length + merged.unchanged,
+    ignored_file_count: totals.ignored,
+    resumed_file_count: resumed,
+    bytes: progress.bytes + merged.bytes,
+    seconds: (performance.now() - started) / 1000,
+    warnings,
+  };
+  if (errors.length === 0 && summary.file_count > 0 && summary.row_count + summary.unchanged_file_count === 0)
+    warnings.push(noSpans(totals.others));
+  workspace.logger.debug({ ...summary, warnings: warnings.length }, "ingest finished");
+  if (errors.length > 0) throw new IngestError(errors, summary);
+  return summary;
+}
+
+/** Each exported store counts as one file. It has a transaction of its own, as a fault in it would end a shared one. */
+async function mergeExports(
+  workspace: Workspace,
+  store: Store,
+  inputs: readonly Input[],
+): Promise<Record<"files" | "unchanged" | "spans" | "bytes", number>> {
+  const totals = { files: 0, unchanged: 0, spans: 0, bytes: 0 };
+  for (const input of inputs) {
+    if (input.content.type !== "export") continue;
+    const { mergeExport } = await import("../../sinks/store/exports/merge.js");
+    const { spans, bytes, unchanged } = await mergeExport(store, input.content.folder, input.label, workspace.keyPlace);
+    await input.acknowledge?.(store, true);
+    totals[unchanged ? "unchanged" : "files"]++;
+    totals.spans += spans;
+    totals.bytes += bytes;
+  }
+  return totals;
+}
+
+async function parquetEngine({ memory, workers }: Workspace): Promise<Engine> {
+  const { Engine } = await import("../../sinks/store/duckdb/engine.js");
+  // One thread feeds about four workers, and each holds some 100 MB of rows.
+  const limits = { memoryMegabytes: 16 * memory, threads: Math.ceil(workers / 4) };
+  // With nowhere to spill, unprotected rows cannot reach the disk.
+  return Engine.start(limits, "");
+}
+
+/** Null if any is a stream. */
+function totalSize(readings: readonly Reading[]): number | null {
+  const sizes = readings.map(({ input }) => fileSize(input));
+  return sizes.includes(null) ? null : sizes.reduce<number>((sum, size) => sum + (size as number), 0);
+}
+
+function noSpans(otherRecords: number): string {
+  return otherRecords > 0
+    ? "The input has traces or scores but no observations, which hold the calls and their cost. Export the observations table too."
+    : "The input has no observations.";
+}

@@ -1,0 +1,124 @@
+import { basename } from "node:path";
+import { formatCount, formatList, formatUsd, plural } from "../model/format.js";
+import { formatMoney, type Money } from "../model/money.js";
+import type { Audit, UnpricedModel } from "../model/report/report.js";
+import type { Micros } from "../model/span.js";
+import { isoTime } from "../model/time.js";
+import { sumUsd } from "../sinks/store/sql.js";
+import type { Scope } from "./scope.js";
+
+const MAX_LISTED = 50;
+
+const SPAN_COUNTS = {
+  spans: "true",
+  withParent: "parent_id IS NOT NULL",
+  missingParents: "parent_missing",
+  withStatus: "status <> 'unknown'",
+  billable: "cost_basis IS NOT NULL",
+  unpriced: "cost_basis = 'unpriced'",
+  estimated: "cost_basis = 'estimated'",
+  modelCalls: "kind IN ('model', 'embedding') AND cost_basis IS NOT NULL",
+  withTokens: "kind IN ('model', 'embedding') AND total_tokens > 0",
+  withModel: "kind IN ('model', 'embedding') AND cost_basis IS NOT NULL AND model IS NOT NULL",
+  calls: "kind IN ('model', 'tool', 'retrieval')",
+  missingPayloads: "kind IN ('model', 'tool', 'retrieval') AND NOT has_input",
+  leftOut: "left_out_tokens > 0 OR left_out_cost_usd > 0",
+  overlapping: "usage_note = 'overlap'",
+  sourceEstimated: "usage_note = 'estimated'",
+};
+
+type SpanCounts = Record<keyof typeof SPAN_COUNTS | "duplicates" | "leftOutTokens", number> &
+  Record<"reportedCost" | "estimatedCost" | "leftOutCost", Money>;
+
+export async function readAudit(scope: Scope, hashed: boolean): Promise<Audit> {
+  const counts = await scope.db.one<SpanCounts>(`
+    SELECT ${Object.entries(SPAN_COUNTS).map(([name, test]) => `count(*) FILTER (${test}) AS "${name}"`)},
+      coalesce(sum(copies - 1), 0) AS duplicates, coalesce(sum(left_out_tokens), 0) AS "leftOutTokens",
+      ${sumUsd("cost_usd", "cost_basis = 'reported'")} AS "reportedCost",
+      ${sumUsd("cost_usd", "cost_basis = 'estimated'")} AS "estimatedCost", ${sumUsd("left_out_cost_usd")} AS "leftOutCost"
+    FROM ${scope.spans}`);
+  const imported = await scope.db.one<{ invalid: number; bare: number }>(`
+    SELECT (SELECT coalesce(sum(invalid_rows), 0) FROM imports WHERE complete AND NOT superseded) AS invalid,
+      (SELECT count(*) FROM raw_traces ANTI JOIN analyzed_traces USING (trace_id)) AS bare`);
+  const gaps = await scope.db.all<{ from: Micros; to: Micros }>(`
+    SELECT DISTINCT max(to_time) OVER (PARTITION BY project ORDER BY from_time, to_time
+      ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS "from", from_time AS "to"
+    FROM export_windows QUALIFY "to" > "from" + INTERVAL 1 SECOND ORDER BY ALL`);
+  const warnings = await scope.db.all<{ path: string; warning: string }>(`
+    SELECT path, warning FROM imports WHERE complete AND NOT superseded AND warning IS NOT NULL ORDER BY path LIMIT ${MAX_LISTED}`);
+  const share = (part: number, whole: number): number | null => (whole > 0 ? part / whole : null);
+
+  const audit: Audit = {
+    duplicates_dropped: counts.duplicates,
+    missing_parents: counts.missingParents,
+    missing_payloads: counts.missingPayloads,
+    invalid_records: imported.invalid,
+    traces_without_spans: imported.bare,
+    overlapping_token_rows: counts.overlapping,
+    source_estimated_token_rows: counts.sourceEstimated,
+    left_out: { span_count: counts.leftOut, tokens: counts.leftOutTokens, cost_usd: formatMoney(counts.leftOutCost) },
+    estimated: { call_count: counts.estimated, cost_usd: formatMoney(counts.estimatedCost) },
+    unpriced_calls: counts.unpriced,
+    unpriced_models:
+      counts.unpriced === 0
+        ? []
+        : await scope.db.all<UnpricedModel>(`
+            SELECT coalesce(model, '(no model)') AS model, count(*) AS call_count, sum(total_tokens) AS tokens
+            FROM ${scope.spans} WHERE cost_basis = 'unpriced' GROUP BY 1 ORDER BY tokens DESC, 1 LIMIT ${MAX_LISTED}`),
+    source_total_cost_usd: formatMoney(counts.reportedCost + counts.leftOutCost),
+    window_gaps: gaps.map(({ from, to }) => ({ from: isoTime(from), to: isoTime(to) })),
+    // Reports are passed on, and a path can hold a user's name.
+    file_warnings: warnings.map(({ path, warning }) => ({ file: basename(path), warning })),
+    coverage: {
+      parent_links: share(counts.withParent - counts.missingParents, counts.withParent),
+      status: share(counts.withStatus, counts.spans),
+      cost: share(counts.billable - counts.unpriced, counts.billable),
+      tokens: share(counts.withTokens, counts.modelCalls),
+      model: share(counts.withModel, counts.modelCalls),
+      io_hashes: share(hashed ? counts.calls - counts.missingPayloads : 0, counts.calls),
+    },
+    redactions: await scope.db.all(`
+      SELECT type, name AS span_name, sum(spans) AS count
+      FROM (SELECT name, unnest(string_split(redactions, ',')) AS type, spans
+        FROM (SELECT name, redactions, count(*) AS spans FROM ${scope.spans} WHERE redactions IS NOT NULL GROUP BY ALL))
+      GROUP BY ALL ORDER BY count DESC, type, span_name LIMIT ${2 * MAX_LISTED}`),
+    notes: [],
+  };
+  return { ...audit, notes: describeAudit(audit, counts.reportedCost + counts.estimatedCost) };
+}
+
+function describeAudit(audit: Audit, total: Money): string[] {
+  const { left_out: leftOut, estimated, window_gaps: gaps } = audit;
+  const models = audit.unpriced_models.map(
+    ({ model, call_count, tokens }) => `${model} (${plural(call_count, "call")}, ${plural(tokens, "token")})`,
+  );
+  const adjustments = [
+    leftOut.span_count > 0 &&
+      `less ${formatUsd(leftOut.cost_usd)} (${plural(leftOut.tokens, "token")}) on ${plural(leftOut.span_count, "parent span")} whose usage repeats what is below`,
+    estimated.call_count > 0 &&
+      `plus ${formatUsd(estimated.cost_usd)} estimated from the tokens of ${plural(estimated.call_count, "call")} that it gives no cost for`,
+  ].filter(Boolean);
+  const notes = [
+    adjustments.length > 0 &&
+      `Spend of ${formatUsd(total)} is the source's own total of ${formatUsd(audit.source_total_cost_usd)}, ${adjustments.join(", ")}.`,
+    audit.unpriced_calls > 0 &&
+      `Spend leaves out ${plural(audit.unpriced_calls, "unpriced call")}: ${formatList(models, 3)}. Add prices under pricing.models.`,
+    audit.invalid_records > 0 &&
+      `Skipped ${plural(audit.invalid_records, "invalid record")}; any cost in them is missing.`,
+    gaps.length > 0 &&
+      `The export has ${plural(gaps.length, "gap")} between its windows, the first from ${gaps[0]?.from} to ${gaps[0]?.to}.`,
+    ...audit.file_warnings.map(({ file, warning }) => `${file} ${warning}.`),
+    audit.traces_without_spans > 0 &&
+      `No observations were exported for ${plural(audit.traces_without_spans, "trace")}, so their cost is missing.`,
+    audit.duplicates_dropped > 0 &&
+      `Dropped ${plural(audit.duplicates_dropped, "duplicate row")}; each span counts once.`,
+    audit.missing_parents > 0 && `The parent of ${plural(audit.missing_parents, "span")} is not in the export.`,
+    audit.missing_payloads > 0 &&
+      `No input was exported for ${plural(audit.missing_payloads, "call")}, so repeats among them cannot be found.`,
+    audit.overlapping_token_rows > 0 &&
+      `Token buckets overlapped in ${plural(audit.overlapping_token_rows, "row")}, and were reconciled with the total where possible.`,
+    audit.source_estimated_token_rows > 0 &&
+      `The source estimated the tokens of ${formatCount(audit.source_estimated_token_rows)} of the calls from their text.`,
+  ];
+  return notes.filter((note) => typeof note === "string");
+}

@@ -1,0 +1,181 @@
+import { asBuffer, countLineFeeds } from "../../model/bytes.js";
+import { isCausedBy } from "../../model/error-causes.js";
+import type { Position } from "../../model/errors.js";
+import { InputFault, UnknownShape } from "../../model/errors.js";
+import type { SpanRow } from "../../model/imported-rows.js";
+import type { JsonObject } from "../../model/json.js";
+import { isObject } from "../../model/json.js";
+import { TOO_DEEP } from "../../model/limits.js";
+import type { RowSet } from "../../sinks/store/duckdb/batch.js";
+import {
+  IMPORTED_RUNS,
+  IMPORTED_SCORES,
+  IMPORTED_SPANS,
+  IMPORTED_TRACES,
+  IMPORTED_WINDOWS,
+} from "../../sinks/store/imported/tables.js";
+import type { Decoded } from "../decode/decoder.js";
+import type { Formats } from "../decode/index.js";
+import type { Chunk } from "../read/chunk.js";
+import { Unfinished } from "../read/chunk.js";
+import { groupSize, visitRecords } from "../read/records.js";
+import type { Protector } from "./protector.js";
+
+export interface RecordFault {
+  cause: string;
+  position: Position;
+  unknownShape: boolean;
+}
+
+export interface ChunkResult {
+  spans: number;
+  /** Recorded runs, whose spans are counted too. */
+  runs: number;
+  /** Traces, scores and manifests. */
+  others: number;
+  /** Records that a decoder took, even if they held no span. */
+  recognised: number;
+  invalid: number;
+  firstFault: RecordFault | null;
+  /** A last line with no end. Whether that is a fault depends on the rest of its file. */
+  unfinished: RecordFault | null;
+  /** The chunk is part of a log that its writer appends to. */
+  isLive: boolean;
+  /** The sources of its records. */
+  sources: string[];
+  warning: string | null;
+}
+
+/** Ends a chunk early, once its file is known to be refused. */
+class Refused extends Error {}
+
+const STRAY_RECORDS = 100;
+
+/** Takes a chunk through parsing, decoding and protection, into `rows`. Payloads exist whole only within this call. */
+export function protectChunk(
+  chunk: Chunk,
+  importId: number,
+  skipInvalid: boolean,
+  formats: Formats,
+  protector: Protector,
+  rows: RowSet,
+): ChunkResult {
+  const { layout } = chunk;
+  const result: ChunkResult = {
+    spans: 0,
+    runs: 0,
+    others: 0,
+    recognised: 0,
+    invalid: 0,
+    firstFault: null,
+    unfinished: null,
+    isLive: layout.type === "log" || layout.type === "frames",
+    sources: [],
+    warning: null,
+  };
+  const spans: SpanRow[] = [];
+  const writeSpans = (): void => {
+    const table = rows.of(IMPORTED_SPANS);
+    for (const span of spans.splice(0)) table.push(span);
+  };
+  const noteSource = (source: string | null): void => {
+    if (source !== null && !result.sources.includes(source)) result.sources.push(source);
+  };
+  let recordOffset = 0;
+
+  const describe = (error: InputFault, offset: number, where: string): RecordFault => ({
+    cause: where + error.message,
+    position: {
+      line: chunk.line + countLineFeeds(asBuffer(chunk.bytes).subarray(0, offset)),
+      offset: chunk.offset + offset,
+    },
+    unknownShape: error instanceof UnknownShape,
+  });
+
+  const fault = (error: InputFault, offset: number, where = ""): void => {
+    if (error instanceof Unfinished) {
+      result.unfinished = describe(error, offset, where);
+      return;
+    }
+    result.invalid++;
+    result.firstFault ??= describe(error, offset, where);
+    // Reading on past unknown records tells a file that is not an export from an export with a bad record.
+    const mayBeStray = result.recognised === 0 && result.firstFault.unknownShape && result.invalid < STRAY_RECORDS;
+    if (!skipInvalid && !mayBeStray) throw new Refused();
+  };
+
+  const attempt = (work: () => void, where?: () => string): void => {
+    try {
+      work();
+    } catch (error) {
+      const isOverflow = isCausedBy(error, "stack_overflow");
+      if (!isOverflow && !(error instanceof InputFault)) throw error;
+      fault(error instanceof InputFault ? error : new InputFault(TOO_DEEP), recordOffset, where?.());
+    }
+  };
+
+  const decode = (record: unknown, where?: () => string, known?: (record: JsonObject) => void): void =>
+    attempt(() => {
+      const invalid = result.invalid;
+      if (known && isObject(record)) known(record);
+      else if (!log) noteSource(formats.decode(record, out));
+      else if (!log.read(record)) return;
+      if (result.invalid === invalid) result.recognised++;
+    }, where);
+
+  const out: Decoded = {
+    span(span, source) {
+      noteSource(source);
+      spans.push(protector.span(span, formats.sourceName(source), importId));
+      result.spans++;
+      if (spans.length >= groupSize(chunk)) writeSpans();
+    },
+    run(document, runSpans, source) {
+      const row = protector.run(document, runSpans[0]?.context, importId);
+      for (const span of runSpans.map((each) => protector.span(each, formats.sourceName(source), importId)))
+        spans.push(span);
+      rows.of(IMPORTED_RUNS).push(row);
+      result.spans += runSpans.length;
+      result.runs++;
+    },
+    sourceText: undefined,
+    within: (layout.type === "values" && layout.within) || [],
+    trace(trace) {
+      rows.of(IMPORTED_TRACES).push(protector.trace(trace, importId));
+      result.others++;
+    },
+    score(score) {
+      rows.of(IMPORTED_SCORES).push(protector.score(score, importId));
+      result.others++;
+    },
+    window(window) {
+      rows.of(IMPORTED_WINDOWS).push(protector.window(window, importId));
+    },
+    warn(message) {
+      result.warning = message;
+    },
+    list(path, records, known) {
+      records.forEach((record, index) => {
+        decode(record, () => `item ${index + 1} of ${path}: `, known);
+      });
+    },
+  };
+
+  const log = layout.type === "log" ? formats.beginLog(layout.source, out) : null;
+  try {
+    visitRecords(chunk, {
+      record(value, offset, text) {
+        out.sourceText = text;
+        recordOffset = offset;
+        result.isLive ||= layout.type === "lines" && formats.isAppendedTo(value);
+        decode(value);
+      },
+      fault,
+    });
+    if (log) attempt(log.end);
+  } catch (error) {
+    if (!(error instanceof Refused)) throw error;
+  }
+  writeSpans();
+  return result;
+}
