@@ -3,7 +3,7 @@ import { LINE_FEED } from "../model/bytes.js";
 import { getOrAdd } from "../model/memo.js";
 import { type FileRange, type GroupResult, type GroupTask, type Partition, sizeOf } from "./messages.js";
 
-// The workers' side of stages/analyze/partitions.ts.
+// The workers' side of partitions.ts.
 
 const TAB = 0x09;
 
