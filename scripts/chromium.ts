@@ -1,20 +1,21 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { type Browser, chromium } from "playwright-core";
+import type { Browser } from "playwright-core";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome"];
 
-function findChromium(): string {
+export function findChromium(): string | undefined {
   const folders = (process.env.PATH ?? "").split(delimiter);
-  const path =
-    process.env.CHROMIUM || NAMES.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
-  if (!path) throw new Error("Chromium is not on PATH. Install it, or set CHROMIUM to its path.");
-  return path;
+  return process.env.CHROMIUM || NAMES.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
 }
 
-export function launchChromium(): Promise<Browser> {
+export async function launchChromium(): Promise<Browser> {
+  const executablePath = findChromium();
+  if (!executablePath) throw new Error("Chromium is not on PATH. Install it, or set CHROMIUM to its path.");
+  // Playwright is slow to load, and a caller of `findChromium` alone has no use for it.
+  const { chromium } = await import("playwright-core");
   return chromium.launch({
-    executablePath: findChromium(),
+    executablePath,
     // Chromium will not start as root with its sandbox on.
     chromiumSandbox: process.getuid?.() !== 0,
     args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"],

@@ -1,16 +1,13 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { Random } from "../dist/src/demo/random.js";
-import { ingest } from "../dist/src/index.js";
-import { money, sumMoney } from "../dist/src/model/money.js";
-import { diffBaselines, saveBaseline } from "../dist/src/operations/baselines.js";
-import { diffMarkdown } from "../dist/src/sinks/diff/markdown.js";
-import { diffHtml } from "../dist/src/sinks/diff/page.js";
-import { estimate, pool } from "../dist/src/stages/baseline/statistics.js";
-import { traffic } from "./baseline-traffic.ts";
-import { inputFile, Project } from "./support/project.ts";
-import { run } from "./support/run.ts";
+import { Random } from "../src/demo/random.js";
+import { diffBaselines, diffHtml, diffMarkdown, ingest, saveBaseline } from "../src/index.js";
+import { money, sumMoney } from "../src/model/money.js";
+import { estimate, pool } from "../src/stages/baseline/statistics.js";
+import { inputFile, Project } from "./support/project.js";
+import { run } from "./support/run.js";
+import { traffic } from "./support/traffic.js";
 
 const add = (project, rows) => project.use((workspace) => ingest(workspace, [inputFile(rows)]));
 

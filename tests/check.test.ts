@@ -1,13 +1,12 @@
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { ingest } from "../dist/src/index.js";
-import { saveBaseline } from "../dist/src/operations/baselines.js";
-import { check } from "../dist/src/operations/check.js";
-import { traffic } from "./baseline-traffic.ts";
-import { inputFile, Project, REPO } from "./support/project.ts";
-import { run } from "./support/run.ts";
+import { check, ingest, saveBaseline } from "../src/index.js";
+import { needs } from "./support/needs.js";
+import { inputFile, Project, REPO } from "./support/project.js";
+import { run } from "./support/run.js";
+import { traffic } from "./support/traffic.js";
 
 const judge = (rows, options, project = new Project()) =>
   project.use((workspace) => check(workspace, [inputFile(rows)], options));
@@ -138,7 +137,7 @@ test.each([
   expect(readFileSync(join(project.root, "junit.xml"), "utf8")).toContain('errors="1"');
 });
 
-test.runIf(existsSync("/dev/full"))("a full disk exits 2", () => {
+test("a full disk exits 2", needs("/dev/full"), () => {
   const args = ["check", inputFile(calls(1)), "--fail-on", "retry_loop", "--junit", "/dev/full"];
   expect(new Project().run(args)).toMatchObject({ status: 2, stderr: expect.stringContaining("disk is full") });
 });

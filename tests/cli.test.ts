@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { describe, expect, test, vi } from "vitest";
 import { STORY_CONTRACTS, storyRows } from "../src/demo/story.js";
+import { needs } from "./support/needs.js";
 import { inputFile, jsonl, Project } from "./support/project.js";
 import { run } from "./support/run.js";
 
@@ -112,7 +113,7 @@ describe("the step-by-step commands", () => {
   });
 });
 
-test("profile reads standard input, and --open starts the browser on the report", async () => {
+test("profile reads standard input, and --open starts the browser on the report", needs("/bin/sh"), async () => {
   const project = new Project();
   const browser = inputFile(`#!/bin/sh\necho "$1" > opened\n`, "browser");
   chmodSync(browser, 0o755);

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { recallLessons } from "../dist/src/record/index.js";
-import { AgentProject, agent, example } from "./record-support.js";
+import { recallLessons } from "../src/index.js";
+import { AgentProject, agent, example } from "./support/agents.js";
 
 const contents = ({ lessons }) => lessons.map(({ content }) => content);
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { analyzeRun, ingest } from "../dist/src/index.js";
+import { analyzeRun, ingest } from "../src/index.js";
 import { stanceOf } from "../src/stages/protect/signals/stance.js";
 import { inputFile, Project, REPO } from "./support/project.js";
 import { run } from "./support/run.js";

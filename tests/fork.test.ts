@@ -1,8 +1,8 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { forkRun, replayRun } from "../dist/src/operations/fork.js";
-import { AgentProject, agent, example, whatRan } from "./record-support.js";
+import { forkRun, replayRun } from "../src/index.js";
+import { AgentProject, agent, example, whatRan } from "./support/agents.js";
 
 function recorded(script, env = {}) {
   const project = new AgentProject();

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { DIMENSIONS } from "../dist/src/stages/query/dimensions.js";
 import { FLEET_CONTRACTS, generateFleet } from "../src/demo/gallery/fleet.js";
 import { money, sumMoney, toDollars } from "../src/model/money.js";
+import { DIMENSIONS } from "../src/stages/query/dimensions.js";
 import { Project } from "./support/project.js";
 
 async function expectPlantsAndNothingElse(project, { plants, lookAlikes }) {

@@ -2,10 +2,10 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { writeWorkload } from "../bench/workload.js";
-import { analyze, generateReport, ingest } from "../dist/src/index.js";
-import { ANALYZERS } from "../dist/src/stages/analyze/registry.js";
 import { FLEET_CONTRACTS, generateFleet } from "../src/demo/gallery/fleet.js";
+import { analyze, generateReport, ingest } from "../src/index.js";
 import { money } from "../src/model/money.js";
+import { ANALYZERS } from "../src/stages/analyze/registry.js";
 import { inputFile, Project, stable, tempFolder } from "./support/project.js";
 import { prose, run } from "./support/run.js";
 

@@ -4,9 +4,9 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Hasher } from "../src/stages/protect/hasher.js";
-import { SECRETS } from "./secrets.js";
 import { inputFile, jsonl, Project } from "./support/project.js";
 import { run } from "./support/run.js";
+import { SECRETS } from "./support/secrets.js";
 
 test("digests are HMAC-SHA256", () => {
   const property = fc.property(

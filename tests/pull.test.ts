@@ -2,9 +2,9 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { afterEach, describe, expect, test } from "vitest";
-import { phoenix } from "../dist/bench/sources/otel.js";
-import { story } from "./sources/story.js";
+import { phoenix } from "../bench/sources/otel.js";
 import { Project } from "./support/project.js";
+import { story } from "./support/story.js";
 
 const PAGE = 5;
 const HOUR = 3600;

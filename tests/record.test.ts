@@ -4,8 +4,9 @@ import { appendFileSync, cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { STEP_TYPES } from "../dist/src/model/run-document.js";
-import { AgentProject, agent, example } from "./record-support.js";
+import { STEP_TYPES } from "../src/model/run-document.js";
+import { AgentProject, agent, example } from "./support/agents.js";
+import { needs } from "./support/needs.js";
 import { REPO, tempFolder } from "./support/project.js";
 
 const schema = JSON.parse(readFileSync(join(REPO, "docs/run.schema.json"), "utf8"));
@@ -135,8 +136,7 @@ describe("picking runs up", () => {
     child.stdin.end();
     await once(child, "close");
     expect(project.json(["list"]).runs).toMatchObject([{ status: "ok", span_count: 3 }]);
-    await project.use(async (workspace) => {
-      await workspace.store("read");
+    await project.holdingStore("read", async () => {
       expect(project.json(["show"]).spans).toHaveLength(3);
     });
   });
@@ -256,7 +256,7 @@ test("the examples are diagnosed as they say", () => {
   }
 });
 
-test("the Python example fits the schema, and is the latest run once imported", () => {
+test("the Python example fits the schema, and is the latest run once imported", needs("python3"), () => {
   const project = new AgentProject();
   project.record(example("healthy.js"));
   const input = spawnSync("python3", [example("emit_run.py")], { encoding: "utf8" }).stdout;

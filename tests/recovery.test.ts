@@ -5,8 +5,9 @@ import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { beforeAll, describe, expect, test } from "vitest";
 import { writeWorkload } from "../bench/workload.js";
-import { ingest } from "../dist/src/index.js";
-import { BIN, inputFile, jsonl, Project, REPO, stable, tempFolder } from "./support/project.js";
+import { ingest } from "../src/index.js";
+import { needs } from "./support/needs.js";
+import { BIN, ENV, inputFile, jsonl, Project, REPO, stable, tempFolder } from "./support/project.js";
 import { run } from "./support/run.js";
 
 const costing = (id, cost, fields = {}) => run({ id }, (r) => r.model({ cost, ...fields }));
@@ -28,8 +29,7 @@ describe.each(["jsonl", "json.gz", "parquet"])("an interrupted ingest of %s", (e
       import { ingest, withWorkspace } from ${JSON.stringify(pathToFileURL(join(REPO, "dist/src/index.js")).href)};
       const onProgress = ({ spans }) => spans > 3200 && process.kill(process.pid, "${signal}");
       await withWorkspace({}, (workspace) => ingest(workspace, [${JSON.stringify(file)}], { chunkBytes: ${CHUNK_BYTES}, onProgress }));`;
-    const env = { AGENTPROF_HASH_SALT: "a key for tests only" };
-    expect(spawnSync(process.execPath, [inputFile(script, "ingest.mjs")], { cwd: project.root, env }).signal).toBe(
+    expect(spawnSync(process.execPath, [inputFile(script, "ingest.mjs")], { cwd: project.root, env: ENV }).signal).toBe(
       signal,
     );
 
@@ -71,14 +71,14 @@ describe("other endings", () => {
     await expectRecovery(project);
   });
 
-  test("a full disk", async () => {
+  test("a full disk", needs("bash"), async () => {
     const project = new Project();
     await project.profile(costing("earlier", 1));
     const blocks = Math.ceil(project.json(["store", "stats"]).bytes / 1024) + 1000;
     const limited = `trap '' XFSZ; ulimit -f ${blocks}; exec "$@"`;
-    const options = { cwd: project.root, encoding: "utf8", env: { AGENTPROF_HASH_SALT: "a key for tests only" } };
+    const options = { cwd: project.root, encoding: "utf8", env: ENV };
     const { status, stderr } = spawnSync(
-      "/bin/bash",
+      "bash",
       ["--norc", "-c", limited, "-", process.execPath, BIN, "ingest", file],
       options,
     );
@@ -90,8 +90,7 @@ describe("other endings", () => {
 test("a second process, or a second workspace in this one, is told that the store is busy", async () => {
   const project = new Project();
   await project.profile(costing("a", 1));
-  await project.use(async (workspace) => {
-    await workspace.store("write");
+  await project.holdingStore("write", async () => {
     for (const args of [
       ["store", "stats"],
       ["ingest", inputFile(costing("b", 1))],
@@ -105,8 +104,7 @@ test("a second process, or a second workspace in this one, is told that the stor
 test("readers share the store", async () => {
   const project = new Project();
   await project.profile(costing("a", 1));
-  await project.use(async (workspace) => {
-    await workspace.store("read");
+  await project.holdingStore("read", async () => {
     const [status] = await once(project.start(["top"]), "exit");
     expect(status).toBe(0);
   });

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { compileCustomPattern, type RedactionRules, Redactor } from "../src/stages/protect/redact/redactor.js";
-import { noise, SECRETS } from "./secrets.js";
+import { noise, SECRETS } from "./support/secrets.js";
 
 const ALL: RedactionRules = {
   emails: true,
@@ -260,12 +260,11 @@ describe("secrets known by their surroundings", () => {
     }
   });
 
+  // At this length, work that grew with the square of it would outlast the test's timeout.
   it.each(["mysql -", "login -p ", "\n| token |", ":| key", '{"label":"key","text":"', '"user":\\"', 'type("key'])(
     "stays linear on a run of %j",
     (piece) => {
-      const started = performance.now();
-      redactor.redact(piece.repeat(300_000 / piece.length));
-      expect(performance.now() - started).toBeLessThan(3000);
+      expect(redactor.redact(piece.repeat(2_000_000 / piece.length))).not.toBe("");
     },
   );
 });

@@ -2,8 +2,8 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
-import { launchChromium } from "../dist/scripts/chromium.js";
-import { demo } from "../dist/src/index.js";
+import { launchChromium } from "../scripts/chromium.js";
+import { needs } from "./support/needs.js";
 import { Project, tempFolder } from "./support/project.js";
 import { run } from "./support/run.js";
 
@@ -12,7 +12,10 @@ let gallery;
 let problems = [];
 
 beforeAll(async () => {
-  [browser, gallery] = await Promise.all([launchChromium(), demo({ root: tempFolder(), gallery: true, workers: 1 })]);
+  // From the CLI, so that the page holds the script as it is shipped.
+  const { files, ...report } = new Project().json(["demo", "--gallery"]);
+  gallery = { files, report };
+  browser = await launchChromium();
 });
 afterAll(() => browser?.close());
 
@@ -39,7 +42,7 @@ const widthOf = (locator) => locator.evaluate((element) => element.getBoundingCl
 const workflow = (page, index) => page.locator(".graph > .box > .row > .box > button").nth(index);
 const shareOfGraph = async (page, frame) => (await widthOf(frame)) / (await widthOf(page.locator(".graph")));
 
-describe("the flame graph", () => {
+describe("the flame graph", needs("chromium"), () => {
   it("draws a frame as wide as its share of dollars, tokens or time", async () => {
     const page = await open();
     const { flame } = gallery.report;
@@ -87,7 +90,7 @@ describe("the flame graph", () => {
   });
 });
 
-describe("the fixes", () => {
+describe("the fixes", needs("chromium"), () => {
   it("open to a timeline with the spans at fault, previews and a command", async () => {
     const page = await open();
     const fix = gallery.report.fixes[1];
@@ -128,7 +131,7 @@ describe("the fixes", () => {
   });
 });
 
-describe("the page", () => {
+describe("the page", needs("chromium"), () => {
   it("follows the system's theme until told otherwise", async () => {
     const page = await open({ colorScheme: "dark" });
     const red = () => page.evaluate(() => Number(getComputedStyle(document.body).backgroundColor.match(/\d+/)[0]));

@@ -2,10 +2,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
 import { z } from "zod";
-import { reportJsonSchema } from "../dist/scripts/report-schema.js";
-import { demo, generateReport } from "../dist/src/index.js";
-import { exportSpeedscope } from "../dist/src/operations/speedscope.js";
-import { report as reportSchema } from "../dist/src/stages/report/schema/report.js";
+import { reportJsonSchema } from "../scripts/report-schema.js";
+import { demo, exportSpeedscope, generateReport } from "../src/index.js";
+import { report as reportSchema } from "../src/stages/report/schema/report.js";
 import { Project, REPO, stable, tempFolder } from "./support/project.js";
 import { run } from "./support/run.js";
 

@@ -2,11 +2,12 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { renderDocuments } from "../dist/src/sinks/report/documents.js";
-import { shellWord } from "../dist/src/sinks/report/words.js";
-import { printReport } from "../dist/src/sinks/terminal/report.js";
-import { Screen } from "../dist/src/sinks/terminal/screen.js";
-import { Project } from "./support/project.js";
+import { renderDocuments } from "../src/sinks/report/documents.js";
+import { shellWord } from "../src/sinks/report/words.js";
+import { printReport } from "../src/sinks/terminal/report.js";
+import { Screen } from "../src/sinks/terminal/screen.js";
+import { needs } from "./support/needs.js";
+import { inputFile, Project } from "./support/project.js";
 import { run } from "./support/run.js";
 
 function terminal(report, stream = {}, env = {}) {
@@ -35,10 +36,11 @@ describe("text from a trace", () => {
     "a | b \\| c\n\n# heading",
     "` <b>x</b> `` [a](b) ` *c* ~~d~~ &lt;",
     "\u001b[2J\u001b]0;title\u0007\u009b31m\u202e\r",
-  ])("stays text: %j", async (name) => {
+  ])("stays text: %j", (name) => {
     const project = new Project({ project: { name } });
     const rows = retries(name, { cost: 1 }, { root: { type: "AGENT", name } });
-    const report = await project.profile(rows, { reportId: "r", outputDir: "out" });
+    // Through the build, because the page's script is compiled source text, which vitest would indent with tabs.
+    const report = project.json(["profile", inputFile(rows), "--report-id", "r", "--output-dir", "out"]);
     const read = (file) => readFileSync(join(project.root, "out", file), "utf8");
     for (const text of [...readdirSync(join(project.root, "out")).map(read), terminal(report)])
       expect(text.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\u202e]/u);
@@ -54,6 +56,7 @@ describe("text from a trace", () => {
 
   it.each(["plain-1", "two words", "it's $HOME `id` $(id); *", "a\tb\n\u202e'\\n", "é", ""])(
     "reaches a command as one argument: %j",
+    needs("bash"),
     (id) => {
       expect(shellWord(id)).not.toMatch(/[\p{Cc}\p{Cf}]/u);
       expect(execFileSync("bash", ["-c", `printf '[%s]' ${shellWord(id)}`], { encoding: "utf8" })).toBe(`[${id}]`);

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { align } from "../dist/src/stages/fork/align.js";
+import { align } from "../src/stages/fork/align.js";
 import { inputFile, Project } from "./support/project.js";
 import { run } from "./support/run.js";
 

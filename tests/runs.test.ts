@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import Sqlite from "libsql";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { analyzeRun } from "../dist/src/index.js";
+import { analyzeRun } from "../src/index.js";
 import { inputFile, Project, REPO, SAMPLES, tempFolder } from "./support/project.js";
 import { run } from "./support/run.js";
 

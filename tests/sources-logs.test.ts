@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { at, read } from "./sources/support.js";
 import { inputFile, jsonl, Project, tempFolder } from "./support/project.js";
+import { at, read } from "./support/sources.js";
 
 describe("Claude Code", () => {
   let lines = 0;

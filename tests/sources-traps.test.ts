@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { framed, otlpBatch } from "../dist/bench/sources/otel.js";
-import { at, read } from "./sources/support.js";
+import { framed, otlpBatch } from "../bench/sources/otel.js";
 import { inputFile, Project } from "./support/project.js";
+import { at, read } from "./support/sources.js";
 
 const buckets = (span) => [
   span.input_tokens,

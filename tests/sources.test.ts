@@ -2,21 +2,13 @@ import { appendFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { beforeAll, describe, expect, test } from "vitest";
-import { ENCODERS } from "../dist/bench/sources/index.js";
-import {
-  framed,
-  otlp,
-  otlpBatch,
-  otlpProtobuf,
-  otlpSpan,
-  phoenix,
-  phoenixDataframe,
-} from "../dist/bench/sources/otel.js";
-import { genAi, openInference } from "../dist/bench/sources/otel-attributes.js";
-import { langsmith, spans } from "../dist/bench/sources/records.js";
-import { story } from "./sources/story.js";
-import { csv, parquet, read, zstd } from "./sources/support.js";
+import { ENCODERS } from "../bench/sources/index.js";
+import { framed, otlp, otlpBatch, otlpProtobuf, otlpSpan, phoenix, phoenixDataframe } from "../bench/sources/otel.js";
+import { genAi, openInference } from "../bench/sources/otel-attributes.js";
+import { langsmith, spans } from "../bench/sources/records.js";
 import { inputFile, jsonl, Project, tempFolder } from "./support/project.js";
+import { csv, parquet, read, zstd } from "./support/sources.js";
+import { story } from "./support/story.js";
 
 const run = story();
 const otlpSpans = run.map((row) => otlpSpan(genAi, row, run));

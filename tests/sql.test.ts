@@ -2,10 +2,9 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { beforeAll, expect, test } from "vitest";
-import { ingest } from "../dist/src/index.js";
-import { sql } from "../dist/src/operations/sql.js";
-import { traffic } from "./baseline-traffic.ts";
-import { inputFile, Project, REPO } from "./support/project.ts";
+import { ingest, sql } from "../src/index.js";
+import { inputFile, Project, REPO } from "./support/project.js";
+import { traffic } from "./support/traffic.js";
 
 const project = new Project();
 const query = (text) => project.use((workspace) => sql(workspace, text));

@@ -1,14 +1,12 @@
 import { readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { generateFleet } from "../dist/src/demo/gallery/fleet.js";
-import { profile } from "../dist/src/index.js";
-import { exportStore } from "../dist/src/operations/store-export.js";
-import { pruneStore } from "../dist/src/operations/store-prune.js";
-import { parquetFiles } from "../dist/src/sinks/parquet.js";
-import { isStoreExport, mergeStoreExport } from "../dist/src/stages/merge/index.js";
-import { inputFile, Project, stable, tempFolder } from "./support/project.ts";
-import { run } from "./support/run.ts";
+import { generateFleet } from "../src/demo/gallery/fleet.js";
+import { exportStore, profile, pruneStore } from "../src/index.js";
+import { parquetFiles } from "../src/sinks/parquet.js";
+import { isStoreExport, mergeStoreExport } from "../src/stages/merge/index.js";
+import { inputFile, Project, stable, tempFolder } from "./support/project.js";
+import { run } from "./support/run.js";
 
 const DAY = 86_400;
 const fleet = [...generateFleet({ runs: 60 }).rows];

@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from "vitest";
-import { analyze, whatIf } from "../dist/src/index.js";
+import { analyze, whatIf } from "../src/index.js";
 import { formatMoney } from "../src/model/money.js";
 import { Project } from "./support/project.js";
 import { prose, run } from "./support/run.js";

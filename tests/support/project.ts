@@ -3,21 +3,21 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { afterAll } from "vitest";
 import { stringify } from "yaml";
-import * as library from "../../dist/src/index.js";
+import { profile, withWorkspace } from "../../src/index.js";
 
 export const REPO = fileURLToPath(new URL("../..", import.meta.url));
 export const BIN = join(REPO, "bin/agentprof.js");
 export const SAMPLES = join(REPO, "fixtures/langfuse");
 
 /** One key for all tests, so that hashes and ids can be compared between projects. */
-const ENV = { PATH: process.env.PATH, AGENTPROF_HASH_SALT: "a key for tests only" };
+export const ENV = { PATH: process.env.PATH, AGENTPROF_HASH_SALT: "a key for tests only" };
 
 const folders = [];
-afterAll(() => {
+
+export function removeTempFolders() {
   for (const folder of folders.splice(0)) rmSync(folder, { recursive: true, force: true });
-});
+}
 
 export function tempFolder() {
   folders.push(realpathSync(mkdtempSync(join(tmpdir(), "agentprof-test-"))));
@@ -34,7 +34,7 @@ export function inputFile(content, name = "export.jsonl") {
   return path;
 }
 
-/** An empty folder in which to run the built CLI or library. */
+/** An empty folder in which to run the built CLI, or the library. */
 export class Project {
   root = tempFolder();
 
@@ -65,18 +65,26 @@ export class Project {
   }
 
   use(work, options = {}) {
-    return library.withWorkspace({ root: this.root, env: ENV, workers: 1, ...options }, work);
+    return withWorkspace({ root: this.root, env: ENV, workers: 1, ...options }, work);
   }
 
   /** Profiles rows or paths through the library, which is quicker than the CLI, and returns the report. */
   async profile(input, options = {}) {
     const paths = typeof input === "string" ? [input] : typeof input[0] === "string" ? input : [inputFile(input)];
     const { workers = 1 } = options;
-    return (await this.use((workspace) => library.profile(workspace, paths, options), { workers })).report;
+    return (await this.use((workspace) => profile(workspace, paths, options), { workers })).report;
   }
 
   sql(query) {
     return this.use(async (workspace) => (await workspace.store("read")).db.all(query));
+  }
+
+  /** Keeps the store open for "read" or "write" while `work` runs. */
+  holdingStore(access, work) {
+    return this.use(async (workspace) => {
+      await workspace.store(access);
+      return work();
+    });
   }
 
   /** Every cell of every table, and every byte of every file, as one text to search for leaks. */

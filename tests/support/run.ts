@@ -1,6 +1,11 @@
 const START = Date.UTC(2026, 10, 2, 9);
 let runs = 0;
 
+/** Makes the next default trace id `trace-1` again. */
+export function resetTraceIds() {
+  runs = 0;
+}
+
 /** Builds one trace as Langfuse observations. Each span starts when the one before it ends, unless told otherwise. */
 export class Run {
   rows = [];

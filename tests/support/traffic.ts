@@ -1,5 +1,5 @@
-import { Random } from "../dist/src/demo/random.js";
-import { prose, run } from "./support/run.ts";
+import { Random } from "../../src/demo/random.js";
+import { prose, run } from "./run.js";
 
 function ask(trace, messages, reply) {
   const usage = { input: JSON.stringify(messages).length >> 2, output: 60 };

@@ -2,7 +2,7 @@ import { spawn, spawnSync } from "node:child_process";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { Project, REPO, tempFolder } from "./support/project.js";
+import { Project, REPO, tempFolder } from "./project.js";
 
 export const example = (name) => join(REPO, "examples", name);
 

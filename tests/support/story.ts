@@ -1,4 +1,4 @@
-import { prose } from "../support/run.js";
+import { prose } from "./run.js";
 
 const START = Date.UTC(2026, 10, 2, 9);
 const time = (seconds) => new Date(START + seconds * 1000).toISOString();

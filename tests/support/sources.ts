@@ -1,4 +1,5 @@
-import { inputFile, Project } from "../support/project.js";
+import { runSql, sqlString } from "../../bench/duckdb.js";
+import { inputFile, Project } from "./project.js";
 
 /** The spans as the analyzers saw them, parents first within a trace. */
 export function spansOf(project) {
@@ -29,7 +30,6 @@ export function csv(rows, cell = (value) => JSON.stringify(value)) {
 }
 
 export async function parquet(rows) {
-  const { runSql, sqlString } = await import("../../dist/bench/duckdb.js");
   const path = inputFile(rows);
   await runSql(":memory:", `COPY (FROM read_json(${sqlString(path)})) TO ${sqlString(`${path}.parquet`)}`);
   return `${path}.parquet`;
