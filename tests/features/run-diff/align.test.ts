@@ -1,0 +1,96 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { align } from "../../../src/stages/fork/align.js";
+import { inputFile, Project } from "../../support/project.js";
+import { run } from "../../support/run.js";
+
+const equal = (a, b) => Number(a === b);
+
+test("traces from an export are aligned and measured", () => {
+  const project = new Project();
+  const input = [{ role: "user", content: "Book it" }];
+  const before = run({ id: "before" }, (trace) => {
+    trace.model({ input, cost: 0.5 });
+    trace.tool("get_seat", { row: 1 });
+    for (const _ of [1, 2, 3]) trace.tool("book_seat", { row: 1 }, { error: "seat is taken\u001b[2J" });
+  });
+  const after = run({ id: "after" }, (trace) => {
+    trace.model({ input, cost: 0.5 });
+    trace.tool("list_seats", {});
+    trace.tool("get_seat", { row: 1 });
+    trace.tool("book_seat", { row: 2 });
+    trace.model({ cost: 0.25 });
+    trace.tool("send_ticket", {});
+  });
+  project.json(["ingest", inputFile([...before, ...after])]);
+  const diff = project.json(["diff", "bef", "aft"]);
+  expect(diff.steps.map(({ change }) => change).join(" ")).toBe("same added same changed removed removed added added");
+  expect(diff).toMatchObject({
+    first_divergence: { a: null, b: { name: "list_seats" } },
+    change: { cost_usd: "0.250000000", latency_ms: 1000, retry_count: -2, error_count: -3, step_count: 1 },
+    findings: { cured: [{ failure_type: "excessive_retry", subject: "book_seat" }] },
+  });
+  expect(project.json(["diff", "aft", "bef"]).findings.introduced).toHaveLength(1);
+  const { stdout } = project.run(["diff", "aft", "bef"]);
+  expect(stdout).toContain("-$0.25");
+  expect(stdout).not.toContain("\u001b");
+  expect(project.run(["diff", "bef", "bef"]).stdout).toContain("No step differs.");
+  expect(project.run(["diff", "bef", "absent"])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("no run absent"),
+  });
+});
+
+test("steps without payloads are not called the same", () => {
+  const project = new Project();
+  const rows = ["a", "b"].flatMap((id) => run({ id }, (trace) => trace.span({ type: "TOOL", name: "get_seat" })));
+  project.json(["ingest", inputFile(rows)]);
+  expect(project.run(["diff", "a", "b"]).stdout).toContain("1 step had no payload to compare");
+});
+
+test("an alignment keeps both sequences whole, and pairs only what is alike", () => {
+  const sequence = fc.array(fc.nat(3), { maxLength: 12 });
+  fc.assert(
+    fc.property(sequence, sequence, (a, b) => {
+      const pairs = align(a, b, equal);
+      expect([0, 1].map((side) => pairs.flatMap((pair) => pair[side] ?? []))).toEqual([a, b]);
+      expect(pairs.filter(([x, y]) => x !== null && y !== null && x !== y)).toEqual([]);
+    }),
+  );
+});
+
+test("an alignment has the greatest likeness, even where its first items are only partly alike", () => {
+  // As with steps: the first letter is the kind, and the second is an input that may be unknown.
+  const likeness = (a, b) => (a[0] !== b[0] ? 0 : a === b && a.length > 1 ? 5 : 1);
+  const greatest = (a, b) =>
+    a.length === 0 || b.length === 0
+      ? 0
+      : Math.max(
+          likeness(a[0], b[0]) + greatest(a.slice(1), b.slice(1)),
+          greatest(a.slice(1), b),
+          greatest(a, b.slice(1)),
+        );
+  const sequence = fc.array(fc.constantFrom("m", "m1", "m2", "t1"), { maxLength: 6 });
+  fc.assert(
+    fc.property(sequence, sequence, (a, b) => {
+      const total = align(a, b, likeness).reduce((sum, [x, y]) => sum + (x && y ? likeness(x, y) : 0), 0);
+      expect(total).toBe(greatest(a, b));
+    }),
+  );
+});
+
+test("the work of aligning what two runs share grows only with its length", () => {
+  const steps = Array.from({ length: 5000 }, (_, index) => index);
+  let comparisons = 0;
+  align(steps, [...steps, -1], (a, b) => {
+    comparisons++;
+    return equal(a, b);
+  });
+  expect(comparisons).toBeLessThan(10 * steps.length);
+});
+
+test("runs longer than a window stay in step", () => {
+  const a = Array.from({ length: 3000 }, (_, index) => index);
+  const b = a.flatMap((item) => (item % 100 === 7 ? [] : item % 250 === 0 ? [-1, item] : [item]));
+  expect(align(a, b, equal).filter(([x, y]) => x === y)).toHaveLength(2970);
+});
