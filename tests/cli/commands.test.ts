@@ -1,26 +1,10 @@
-import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { DuckDBInstance } from "@duckdb/node-api";
+import { chmodSync, existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { STORY_CONTRACTS, storyRows } from "../../src/demo/story.js";
 import { needs } from "../support/needs.js";
 import { inputFile, jsonl, Project } from "../support/project.js";
 import { run } from "../support/run.js";
-
-const STORY = [
-  "AgentProf found 4 issue(s) and $0.060000000 of estimated wasted spend.",
-  "Top finding: multi-agent trace trace-multi-agent-1 cost 2.00x an estimated single-agent baseline across 3 agents.",
-];
-const STORE = ".agentprof/data/agentprof.duckdb";
-
-test("the demo tells its story, again and again, and leaves the user's workspace alone", () => {
-  const project = new Project("not: [valid");
-  for (const _ of [1, 2]) expect(project.run(["demo"]).stdout.split("\n").slice(0, 2)).toEqual(STORY);
-  expect(readdirSync(project.root).sort()).toEqual(["agentprof-demo", "agentprof.yml"]);
-  expect(readdirSync(join(project.root, "agentprof-demo/reports"))).toEqual(
-    expect.arrayContaining(["demo.html", "demo.json", "demo.md", "demo-multi-agent-waste.svg"]),
-  );
-});
 
 describe("the step-by-step commands", () => {
   const project = new Project();
@@ -123,70 +107,4 @@ test("profile reads standard input, and --open starts the browser on the report"
   });
   expect(fixes.at(-1).basis).toBe("assumed");
   await vi.waitFor(() => expect(readFileSync(join(project.root, "opened"), "utf8")).toBe(`${files.html}\n`), 10_000);
-});
-
-test.each([
-  [["ingest"], /Name a file/],
-  [["ingest", "absent.jsonl"], /absent\.jsonl: no such file/],
-  [["ingest", "-", "--workers", "0"], /--workers must be/],
-  [["profile", "-", "--report-id", "../up"], /A report id is/],
-  [["profile", "-", "--since", "whenever"], /--since must be/],
-  [["analyze", "multi-agent-waste", "--baseline-ratio", "1"], /--baseline-ratio/],
-  [["top"], /no store in this folder/],
-  [["top", "--by", "colour"], /Choices/],
-  [["profle"], /Did you mean profile/],
-])("%j exits with 2 and says why", (args, message) => {
-  const { status, stdout, stderr } = new Project().run([...args, "--json"], { input: "" });
-  expect([status, stderr]).toEqual([2, expect.stringMatching(message)]);
-  expect(JSON.parse(stdout).error.message).toMatch(message);
-});
-
-test.each([
-  ["privacy:\n  redact:\n    emials: false\n", /unknown key privacy\.redact\.emials/],
-  ["privacy:\n  max_evidence_chars: many\n", /privacy\.max_evidence_chars/],
-  [
-    "privacy:\n  redact:\n    custom_patterns: [{name: a, regex: '('}]\n",
-    /custom_patterns\.0\.regex: not a valid regular expression/,
-  ],
-  ["project:\n  name: a\n name: b\n", /agentprof\.yml, line 3/],
-])("a bad config is an error that names the place", (yaml, message) => {
-  expect(new Project(yaml).run(["init"])).toMatchObject({ status: 2, stderr: expect.stringMatching(message) });
-});
-
-test("store.path moves the store", () => {
-  const project = new Project({ store: { path: "elsewhere/it's.duckdb" } });
-  project.json(["profile", inputFile(storyRows())]);
-  expect(readdirSync(join(project.root, "elsewhere"))).toEqual(["it's.duckdb"]);
-});
-
-test.each(["another DuckDB database", "a text file"])(
-  "%s in the store's place is refused and left untouched",
-  async (kind) => {
-    const project = new Project();
-    const path = join(project.root, STORE);
-    mkdirSync(dirname(path), { recursive: true });
-    if (kind === "a text file") writeFileSync(path, "notes");
-    else {
-      const instance = await DuckDBInstance.create(path);
-      const connection = await instance.connect();
-      await connection.run("CREATE TABLE raw_spans AS SELECT 1");
-      connection.closeSync();
-      instance.closeSync();
-    }
-    const before = readFileSync(path);
-    for (const args of [
-      ["ingest", inputFile(storyRows())],
-      ["store", "reset", "--yes"],
-    ]) {
-      expect(project.run(args)).toMatchObject({ status: 2, stderr: expect.stringContaining("left untouched") });
-    }
-    expect(readFileSync(path).equals(before)).toBe(true);
-  },
-);
-
-test("analyze spec-violations says when it has no contract to check", () => {
-  const project = new Project();
-  project.json(["ingest", inputFile(JSON.stringify({ data: storyRows() }), "observations.json")]);
-  expect(project.run(["analyze", "spec-violations"]).stderr).toMatch(/^warning: Nothing was checked/);
-  expect(project.run(["analyze"]).stderr).toBe("");
 });

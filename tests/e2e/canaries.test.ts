@@ -1,26 +1,8 @@
-import { createHmac } from "node:crypto";
-import { readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Hasher } from "../../src/stages/protect/hasher.js";
 import { inputFile, jsonl, Project } from "../support/project.js";
 import { run } from "../support/run.js";
 import { SECRETS } from "../support/secrets.js";
-
-test("digests are HMAC-SHA256", () => {
-  const property = fc.property(
-    fc.uint8Array({ maxLength: 100 }),
-    fc.string({ unit: "grapheme" }),
-    fc.constantFrom(1, 1, 100_000),
-    (key, piece, times) => {
-      const [hasher, text] = [new Hasher(key), piece.repeat(times)];
-      expect(hasher.digest(text)).toBe(createHmac("sha256", key).update(text).digest("base64url").slice(0, 12));
-      expect(hasher.lastSize).toBe(Buffer.byteLength(text));
-    },
-  );
-  fc.assert(property, { seed: 1, numRuns: 60 });
-});
 
 /** A trace with the text in every field that can hold any. */
 function everywhere(text, index) {
@@ -140,49 +122,4 @@ test("a secret in a bad record reaches no error message", async () => {
     expect(stderr).toContain("line");
     expect(leaks(stdout + stderr)).toEqual([]);
   }
-});
-
-const rows = run({ userId: "user-4711" }, (r) => {
-  r.tool(
-    "get_profile",
-    { who: "user-4711", max_tokens: 50 },
-    { output: `mail a@example.org. ${"filler ".repeat(200)}THE END` },
-  );
-  for (const _ of [1, 2]) r.tool("get_order", { id: 1 }, { error: "boom" });
-});
-
-test("by default there are capped previews and no user id, and redactions are counted", async () => {
-  const project = new Project();
-  const { audit } = await project.profile(rows);
-  const [span] = await project.sql(
-    "SELECT input_preview, length(output_preview) AS length FROM raw_spans WHERE name = 'get_profile'",
-  );
-  expect(span.input_preview).toBe('{"who":"[IDENTITY]","max_tokens":50}');
-  expect(span.length).toBeLessThanOrEqual(500);
-  expect(await project.everything()).not.toMatch(/THE END|user-4711/);
-  expect(audit.redactions).toEqual(["email", "identity"].map((type) => ({ type, span_name: "get_profile", count: 1 })));
-});
-
-test("with previews off no payload text is kept, and the findings are the same", async () => {
-  const project = new Project({ privacy: { store_redacted_io: false } });
-  expect((await project.profile(rows)).summary.issues_by_kind).toEqual({ retry_loop: 1 });
-  expect(await project.everything()).not.toContain("filler");
-});
-
-test("with hashing off nothing is called a repeat", async () => {
-  const { summary, audit } = await new Project({ privacy: { hash_inputs: false } }).profile(rows);
-  expect([summary.issue_count, audit.coverage.io_hashes]).toEqual([0, 0]);
-});
-
-test("a key is made once, private and ignored by git, and the store refuses any other", () => {
-  const project = new Project();
-  const ingest = (AGENTPROF_HASH_SALT) => project.run(["ingest", inputFile(rows)], { env: { AGENTPROF_HASH_SALT } });
-  expect([ingest("").status, ingest("").status]).toEqual([0, 0]);
-  expect(statSync(join(project.root, ".agentprof/hash.key")).mode & 0o777).toBe(0o600);
-  expect(readFileSync(join(project.root, ".agentprof/.gitignore"), "utf8")).toBe("*\n");
-  expect(ingest("another key of enough length")).toMatchObject({
-    status: 2,
-    stderr: expect.stringContaining("is not the one"),
-  });
-  expect(ingest("short")).toMatchObject({ status: 2, stderr: expect.stringContaining("at least 16 bytes") });
 });

@@ -1,41 +1,13 @@
-import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { writeWorkload } from "../../bench/workload.js";
 import { FLEET_CONTRACTS, generateFleet } from "../../src/demo/gallery/fleet.js";
 import { analyze, generateReport, ingest } from "../../src/index.js";
-import { money } from "../../src/model/money.js";
 import { ANALYZERS } from "../../src/stages/analyze/registry.js";
-import { inputFile, Project, stable, tempFolder } from "../support/project.js";
+import { inputFile, Project, stable } from "../support/project.js";
 import { prose, run } from "../support/run.js";
 
 const shuffled = (items, seed) =>
   fc.sample(fc.shuffledSubarray(items, { minLength: items.length }), { seed, numRuns: 1 })[0];
-
-test.each([
-  ["chat", "jsonl", 1, false],
-  ["chat", "json", 8, true],
-  ["chat", "csv", 2, true],
-  ["rag", "jsonl.gz", 2, true],
-  ["rag", "parquet", 1, false],
-  ["dense", "jsonl", 8, true],
-  ["dense", "csv.gz", 2, false],
-])(
-  "%s as %s with %i workers gives the generator's truth, and no canary",
-  async (shape, extension, workers, shuffle) => {
-    const file = join(tempFolder(), `export.${extension}`);
-    const truth = await writeWorkload({ shape, megabytes: 5, file, shuffle, seed: workers });
-    const project = new Project();
-    const { summary } = project.json(["profile", file, "--workers", String(workers)]);
-    expect([summary.span_count, summary.trace_count, summary.issues_by_kind.retry_loop]).toEqual([
-      truth.spans,
-      truth.traces,
-      truth.retryLoops,
-    ]);
-    expect(money(summary.total_cost_usd)).toBe(BigInt(truth.microDollars) * 1_000_000n);
-    expect(await project.everything()).not.toContain("canary");
-  },
-);
 
 test("chunk size, worker count, row order, file split and ingesting in stages never change the report", async () => {
   const config = { analyzers: { spec_violations: { contracts: FLEET_CONTRACTS } } };

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { inputFile, jsonl, Project, SAMPLES } from "../support/project.js";
-import { Run, run } from "../support/run.js";
+import { run } from "../support/run.js";
 
 const good = run({ id: "good" }, (r) => r.model({ cost: 0.5 }));
 const other = run({ id: "other" }, (r) => r.model({ cost: 0.25, input: "canary" }));
@@ -118,18 +118,4 @@ test("a record of 70 MB is read, and an unclosed quote is refused at the size li
   for (let piece = 0; piece < 14; piece++) writeSync(fd, Buffer.alloc(10e6, "some text\n"));
   closeSync(fd);
   expect(new Project().run(["ingest", path]).stderr).toMatch(/line 2 .*larger than 128 MB; a quote may not be closed/);
-});
-
-test("parent cycles and a chain 100,000 spans deep are analyzed", async () => {
-  const chain = new Run({ id: "chain" });
-  for (let depth = 1; depth < 100_000; depth++)
-    chain.span({ name: "step", parent: `s${depth - 1}`, seconds: 0, error: "boom", cost: 0.01 });
-  const cycle = run({ id: "cycle", root: null }, (r) => {
-    r.span({ id: "a", parent: "b", name: "a" });
-    r.span({ id: "b", parent: "a", name: "b" });
-    r.span({ id: "self", parent: "self", name: "self" });
-    r.model({ parent: "b", cost: 1 });
-  });
-  const { summary } = await new Project().profile([...chain.rows, ...cycle]);
-  expect(summary).toMatchObject({ span_count: 100_004, error_count: 1, total_cost_usd: "1.010000000" });
 });

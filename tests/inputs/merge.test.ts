@@ -1,14 +1,15 @@
 import { readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
+import { ENCODERS } from "../../bench/sources/index.js";
 import { generateFleet } from "../../src/demo/gallery/fleet.js";
-import { exportStore, profile, pruneStore } from "../../src/index.js";
+import { exportStore } from "../../src/index.js";
 import { parquetFiles } from "../../src/sinks/parquet.js";
 import { isStoreExport, mergeStoreExport } from "../../src/stages/merge/index.js";
 import { inputFile, Project, stable, tempFolder } from "../support/project.js";
-import { run } from "../support/run.js";
+import { chat, count, holding, prune, reportOf } from "../support/stores.js";
+import { story } from "../support/story.js";
 
-const DAY = 86_400;
 const fleet = [...generateFleet({ runs: 60 }).rows];
 
 async function exported(project, folder = tempFolder()) {
@@ -16,19 +17,8 @@ async function exported(project, folder = tempFolder()) {
   return folder;
 }
 
-async function holding(input, options = {}) {
-  const project = new Project();
-  await project.profile(input, options);
-  return project;
-}
-
 const merge = (project, folder, options = {}) =>
   project.use((workspace) => mergeStoreExport(workspace, folder), options);
-const prune = (project, options) => project.use((workspace) => pruneStore(workspace, options));
-const reportOf = async (project) => stable((await project.use((workspace) => profile(workspace, []))).report);
-const count = async (project, table) => (await project.sql(`SELECT count(*) AS n FROM ${table}`))[0].n;
-const chat = (id, day) => run({ id, at: day * DAY }, (trace) => trace.model({ input: `words of ${id}`, cost: 0.01 }));
-
 describe("export and merge", () => {
   let whole = null;
   const halves = [];
@@ -106,42 +96,17 @@ describe("export and merge", () => {
   });
 });
 
-describe("prune", () => {
-  test("leaves the report that the remaining runs would give", async () => {
-    const starts = new Map();
-    for (const { traceId, startTime } of fleet) if (!(starts.get(traceId) < startTime)) starts.set(traceId, startTime);
-    const before = [...starts.values()].sort()[starts.size >> 1];
-    const kept = fleet.filter(({ traceId }) => starts.get(traceId) >= before);
-    const project = await holding(fleet);
-    expect((await prune(project, { before })).span_count).toBe(fleet.length - kept.length);
-    expect(await reportOf(project)).toEqual(stable(await new Project().profile(kept)));
-  });
+const run = story();
 
-  test("erases the runs from the file, and an unchanged file does not bring them back", async () => {
-    const input = inputFile([...chat("doomed-run", 0), ...chat("kept-run", 5)]);
-    const project = await holding(input, { keepBodies: true });
-    expect(project.json(["store", "prune", "--before", "2026-11-04", "--dry-run"]).trace_count).toBe(1);
-    expect(await project.everything()).toContain("words of doomed-run");
-
-    const result = project.json(["store", "prune", "--before", "2026-11-04"]);
-    expect(result).toMatchObject({ trace_count: 1, span_count: 2 });
-    expect(result.report_files).toHaveLength(3);
-    for (const file of result.report_files) rmSync(file);
-    expect(await count(project, "reports")).toBe(0);
-    await project.profile(input, { keepBodies: true });
-    const left = await project.everything();
-    expect(left).not.toContain("doomed-run");
-    expect(left).toContain("words of kept-run");
-  });
-
-  test("keeps runs with no clock unless asked", async () => {
-    const messages = [
-      { role: "user", content: "Hello" },
-      { role: "assistant", content: "Hi" },
-    ];
-    const project = await holding([{ messages }]);
-    expect(await prune(project, { before: "1d" })).toMatchObject({ trace_count: 0, undated_trace_count: 1 });
-    expect(await prune(project, { before: "1d", undated: true })).toMatchObject({ trace_count: 1 });
-    expect(await count(project, "imported_spans")).toBe(0);
+test("an exported store inside a folder is merged, not read as files", () => {
+  const [origin, folder] = [new Project(), tempFolder()];
+  origin.json(["ingest", inputFile(run)]);
+  origin.json(["store", "export", join(folder, "team")]);
+  writeFileSync(join(folder, "more.jsonl"), ENCODERS.langsmith(story(2, 100)));
+  const project = new Project();
+  expect(project.json(["ingest", folder])).toMatchObject({ span_count: 24, file_count: 2, warnings: [] });
+  expect(project.json(["profile", folder])).toMatchObject({
+    ingest: { unchanged_file_count: 2 },
+    summary: { span_count: 24 },
   });
 });

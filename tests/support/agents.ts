@@ -2,6 +2,7 @@ import { spawn, spawnSync } from "node:child_process";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { z } from "zod";
 import { Project, REPO, tempFolder } from "./project.js";
 
 export const example = (name) => join(REPO, "examples", name);
@@ -83,3 +84,23 @@ export class AgentProject extends Project {
     return { ...JSON.parse(stdout), status, stderr, ran: whatRan(stderr) };
   }
 }
+
+export function recorded(script, env = {}) {
+  const project = new AgentProject();
+  const id = project.record(script, env);
+  return {
+    project,
+    id,
+    fork: (from, patch = undefined, { allow = [], variant = "" } = {}) =>
+      project.rerun(
+        ["fork", id, "--from", from, ...allow.flatMap((name) => ["--allow", name])],
+        [script, variant],
+        patch,
+      ),
+    replay: (variant = "", patch = undefined) => project.rerun(["replay", id], [script, variant], patch),
+  };
+}
+
+export const schema = JSON.parse(readFileSync(join(REPO, "docs/run.schema.json"), "utf8"));
+
+export const fitsSchema = (document) => z.fromJSONSchema(schema).safeParse(document).success;

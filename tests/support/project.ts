@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { stringify } from "yaml";
-import { profile, withWorkspace } from "../../src/index.js";
+import { ingest, profile, withWorkspace } from "../../src/index.js";
 
 export const REPO = fileURLToPath(new URL("../..", import.meta.url));
 export const BIN = join(REPO, "bin/agentprof.js");
@@ -32,6 +32,12 @@ export function inputFile(content, name = "export.jsonl") {
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, Array.isArray(content) ? jsonl(content) : content);
   return path;
+}
+
+/** Takes a path, a list of paths, or rows, which it writes to a file. */
+function pathsOf(input) {
+  if (typeof input === "string") return [input];
+  return typeof input[0] === "string" ? input : [inputFile(input)];
 }
 
 /** An empty folder in which to run the built CLI, or the library. */
@@ -68,11 +74,15 @@ export class Project {
     return withWorkspace({ root: this.root, env: ENV, workers: 1, ...options }, work);
   }
 
+  /** Ingests rows or paths through the library, and returns the summary. */
+  ingest(input, options = {}) {
+    return this.use((workspace) => ingest(workspace, pathsOf(input), options));
+  }
+
   /** Profiles rows or paths through the library, which is quicker than the CLI, and returns the report. */
   async profile(input, options = {}) {
-    const paths = typeof input === "string" ? [input] : typeof input[0] === "string" ? input : [inputFile(input)];
     const { workers = 1 } = options;
-    return (await this.use((workspace) => profile(workspace, paths, options), { workers })).report;
+    return (await this.use((workspace) => profile(workspace, pathsOf(input), options), { workers })).report;
   }
 
   sql(query) {

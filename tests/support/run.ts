@@ -80,3 +80,10 @@ export function prose(label, tokens) {
     text += `${label} rule ${line} ${"word ".repeat(6 + (line % 7))}\n`;
   return text.slice(0, tokens * 4);
 }
+
+export const costing = (id, cost, fields = {}) => run({ id }, (r) => r.model({ cost, ...fields }));
+
+export const retries = (name = "lookup", fields = {}, options = {}) =>
+  run(options, (agent) => {
+    for (const _ of [1, 2]) agent.tool(name, { name }, { error: name, ...fields });
+  });

@@ -49,3 +49,11 @@ export function zstd(content) {
 }
 
 export const at = (seconds) => new Date(Date.UTC(2026, 10, 2, 9, 0, seconds)).toISOString();
+
+export const buckets = (span) => [
+  span.input_tokens,
+  span.cache_read_tokens,
+  span.cache_write_tokens,
+  span.output_tokens,
+  span.reasoning_tokens,
+];

@@ -33,3 +33,11 @@ export function traffic({ seed, runs, name = "support", resultScale = 1, loops =
     });
   }).flat();
 }
+
+/** Runs of one model call that all cost the same. `name` is their workflow, or gives it for each index. */
+export const flat = (count, name, cost, fields = {}) =>
+  Array.from({ length: count }, (_, at) =>
+    run({ root: { type: "AGENT", name: typeof name === "string" ? name : name(at) } }, (trace) =>
+      trace.model({ cost, ...fields }),
+    ),
+  ).flat();

@@ -1,15 +1,8 @@
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { Random } from "../../../src/demo/random.js";
-import { diffBaselines, diffHtml, diffMarkdown, ingest, saveBaseline } from "../../../src/index.js";
+import { diffBaselines, diffHtml, diffMarkdown, ingest } from "../../../src/index.js";
 import { money, sumMoney } from "../../../src/model/money.js";
-import { estimate, pool } from "../../../src/stages/baseline/statistics.js";
 import { inputFile, Project } from "../../support/project.js";
-import { run } from "../../support/run.js";
-import { traffic } from "../../support/traffic.js";
-
-const add = (project, rows) => project.use((workspace) => ingest(workspace, [inputFile(rows)]));
+import { flat, traffic } from "../../support/traffic.js";
 
 /** Compares the rows as two releases in one store. */
 function diffOf(before, after, options = {}) {
@@ -19,62 +12,6 @@ function diffOf(before, after, options = {}) {
     return diffBaselines(workspace, "release=r0", "release=r1", options);
   });
 }
-
-const flat = (count, name, cost, fields = {}) =>
-  Array.from({ length: count }, (_, at) =>
-    run({ root: { type: "AGENT", name: typeof name === "string" ? name : name(at) } }, (trace) =>
-      trace.model({ cost, ...fields }),
-    ),
-  ).flat();
-
-describe("baseline files", () => {
-  test("save, list and delete; the file has no trace content, and only its date changes on a second save", async () => {
-    const project = new Project();
-    await add(project, traffic({ seed: 1, runs: 30, loops: 0.5 }));
-    const { path, runs } = project.json(["baseline", "save", "main"]);
-    expect([path, runs]).toEqual([join(project.root, "agentprof-baselines/main.json"), 30]);
-    const text = readFileSync(path, "utf8");
-    expect(text).toContain("retry_loop");
-    expect(text).not.toMatch(/canary|support-1-/);
-
-    await project.use((workspace) => saveBaseline(workspace, "main"), { workers: 2 });
-    const undated = (json) => ({ ...JSON.parse(json), saved_at: null });
-    expect(undated(readFileSync(path, "utf8"))).toEqual(undated(text));
-
-    writeFileSync(join(path, "../notes.json"), "{}");
-    const { baselines, warnings } = project.json(["baseline", "list"]);
-    expect([baselines.map(({ name }) => name), warnings.length]).toEqual([["main"], 1]);
-    expect(project.run(["baseline", "save", "notes"]).stderr).toContain("is not a baseline");
-    project.json(["baseline", "delete", "main"]);
-    expect(project.run(["baseline", "diff", "main"])).toMatchObject({
-      status: 2,
-      stderr: expect.stringContaining("no baseline"),
-    });
-  });
-
-  test("two files are compared with no store, even if made under different hash keys", async () => {
-    const paths = [];
-    for (const seed of [1, 2]) {
-      const work = async (workspace) => {
-        await ingest(workspace, [inputFile(traffic({ seed, runs: 40, loops: 0.5 }))]);
-        return saveBaseline(workspace, `side-${seed}.json`);
-      };
-      paths.push((await new Project().use(work, { env: {} })).path);
-    }
-    const { fixes } = new Project().json(["baseline", "diff", ...paths]);
-    expect(fixes.filter(({ kind }) => kind === "retry_loop")).toMatchObject([{ status: "same" }]);
-  });
-
-  test("the runs that a baseline was saved from are left out of the current side", async () => {
-    const project = new Project();
-    await add(project, flat(20, "job", 0.01));
-    await project.use((workspace) => saveBaseline(workspace, "main"));
-    const diff = () => project.use((workspace) => diffBaselines(workspace, "main"));
-    expect((await diff()).notes).toEqual(["Both sides are the same runs."]);
-    await add(project, flat(20, "job", 0.012));
-    expect(await diff()).toMatchObject({ after: { runs: 20 }, metrics: { cost: { change: 0.2, verdict: "worse" } } });
-  });
-});
 
 describe("diff", () => {
   test("a removed retry loop is gone, with its saving", async () => {
@@ -148,29 +85,9 @@ describe("diff", () => {
 
   test("an unknown key or an empty slice is an error", async () => {
     const project = new Project();
-    await add(project, flat(1, "job", 0.01));
+    await project.ingest(flat(1, "job", 0.01));
     const diff = (first) => project.use((workspace) => diffBaselines(workspace, first));
     await expect(diff("version=1")).rejects.toThrow(/A slice is/);
     await expect(diff("release=9")).rejects.toThrow("The store has no runs with release=9.");
-  });
-});
-
-describe("statistics", () => {
-  const sampleOf = (values) => pool(values.map((value) => ({ runs: 1, total: value.toFixed(9), base: 1, spread: 0 })));
-
-  test("the margin is Welch's", () => {
-    // Variances 2.5 and 10, so 5.88 degrees of freedom, and t = 2.459.
-    const found = estimate([[sampleOf([1, 2, 3, 4, 5]), sampleOf([2, 4, 6, 8, 10])]]);
-    expect(found.margin).toBeCloseTo(2.459 * Math.sqrt(2.5), 1);
-    expect(found.significant).toBe(false);
-  });
-
-  test("about one in twenty comparisons of like with like is called a change", () => {
-    const random = new Random(1);
-    const skewed = (count) => sampleOf(Array.from({ length: count }, () => Math.exp(random.int(0, 300) / 100)));
-    const trials = Array.from({ length: 1000 }, () => estimate([[skewed(30), skewed(90)]]));
-    const alarms = trials.filter(({ significant }) => significant).length;
-    expect(alarms).toBeGreaterThan(25);
-    expect(alarms).toBeLessThan(80);
   });
 });

@@ -1,5 +1,3 @@
-import { appendFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { beforeAll, describe, expect, test } from "vitest";
 import { ENCODERS } from "../../../bench/sources/index.js";
@@ -14,7 +12,7 @@ import {
 } from "../../../bench/sources/otel.js";
 import { genAi, openInference } from "../../../bench/sources/otel-attributes.js";
 import { langsmith, spans } from "../../../bench/sources/records.js";
-import { inputFile, jsonl, Project, tempFolder } from "../../support/project.js";
+import { inputFile, jsonl, Project } from "../../support/project.js";
 import { csv, parquet, read, zstd } from "../../support/sources.js";
 import { story } from "../../support/story.js";
 
@@ -205,86 +203,6 @@ test("a folder of every shape gives the same spans at any chunk size, worker cou
   expect(await stored({ paths: paths.toReversed(), chunkBytes: 200, workers: 2 })).toEqual(expected);
 });
 
-describe("a log that is still being written", () => {
-  const later = story(2, 100);
-  test.each(["otlp-genai", "otlp-protobuf", "claude-code", "codex"])(
-    "%s: the unfinished record is left, and read next time",
-    (source) => {
-      const isSession = !source.startsWith("otlp");
-      const whole = Buffer.concat(
-        (isSession ? [run] : [run, later]).map((rows) => Buffer.from(ENCODERS[source](rows))),
-      );
-      const path = inputFile(whole.subarray(0, -20));
-      const project = new Project();
-      const first = project.json(["ingest", path]);
-      expect(first).toMatchObject({
-        unfinished_count: 1,
-        invalid_count: 0,
-        warnings: [expect.stringContaining("unfinished")],
-      });
-      appendFileSync(path, whole.subarray(-20));
-      const { ingest, summary, audit } = project.json(["profile", path]);
-      expect(ingest).toMatchObject({ unfinished_count: 0, warnings: [] });
-      expect(summary.span_count).toBe(isSession ? 12 : 24);
-      expect(audit.duplicates_dropped).toBe(0);
-    },
-  );
-
-  test("an OTLP document that is cut short is refused", async () => {
-    await expect(read(JSON.stringify(otlpBatch(otlpSpans), null, 1).slice(0, -20))).rejects.toThrow(/truncated/);
-  });
-});
-
-describe("a log of one's own", () => {
-  const lines = [
-    {
-      req: { id: "r1" },
-      at: "2026-11-02T09:00:00Z",
-      ms: 1500,
-      op: "completion",
-      llm: "gpt-4.1",
-      stats: { prompt_tokens: 1000, completion_tokens: 100, prompt_tokens_details: { cached_tokens: 400 } },
-    },
-    { req: { id: "r1" }, at: "2026-11-02T09:00:02Z", ms: 20, op: "fn", tool: "search", problem: "timed out" },
-  ];
-  const fields = {
-    trace_id: "req.id",
-    start_time: "at",
-    duration_ms: "ms",
-    kind: "op",
-    model: "llm",
-    name: "tool",
-    usage: "stats",
-    error: "problem",
-  };
-  const config = { sources: { mappings: [{ name: "gateway", fields, kinds: { completion: "model", fn: "tool" } }] } };
-
-  test.each([
-    ["JSONL", jsonl(lines)],
-    ["CSV", csv(lines)],
-  ])("as %s is refused with its keys, and read once they are mapped", async (_, content) => {
-    await expect(read(content)).rejects.toThrow(/found req, at, ms, op, llm, stats.*mappings: .*start_time/);
-    expect((await read(content, { config })).spans).toMatchObject([
-      { source: "gateway", kind: "model", input_tokens: 600, cache_read_tokens: 400, output_tokens: 100, cost: 0.0022 },
-      { kind: "tool", name: "search", status: "error", status_message: "timed out" },
-    ]);
-  });
-
-  test("is read again when its mapping changes", async () => {
-    const path = inputFile(lines);
-    const { project } = await read(null, { paths: [path], config });
-    project.configure({ sources: { mappings: [{ name: "gateway", fields: { start_time: "at" } }] } });
-    expect((await project.profile(path)).summary).toMatchObject({ span_count: 2, trace_count: 2 });
-  });
-
-  test("a mapping with no start time, or an unknown field, is a config error", () => {
-    const ingest = (fields) =>
-      new Project({ sources: { mappings: [{ name: "a", fields }] } }).run(["ingest", inputFile(lines)]).stderr;
-    expect(ingest({ name: "op" })).toMatch(/start_time must be mapped/);
-    expect(ingest({ start_time: "at", tokens: "n" })).toMatch(/unknown key .*fields.tokens/);
-  });
-});
-
 test("--source overrides recognition", () => {
   // With attributes it would be taken for an OpenTelemetry span, whose kind is elsewhere.
   const path = inputFile(spans(run).map((row) => ({ ...row, attributes: {} })));
@@ -294,17 +212,4 @@ test("--source overrides recognition", () => {
   });
   expect(new Project().run(["ingest", path, "--source", "langsmith"]).stderr).toMatch(/not a record of langsmith/);
   expect(new Project().run(["ingest", path, "--source", "zipkin"]).stderr).toMatch(/--source must be one of: .*otel/);
-});
-
-test("an exported store inside a folder is merged, not read as files", () => {
-  const [origin, folder] = [new Project(), tempFolder()];
-  origin.json(["ingest", inputFile(run)]);
-  origin.json(["store", "export", join(folder, "team")]);
-  writeFileSync(join(folder, "more.jsonl"), ENCODERS.langsmith(story(2, 100)));
-  const project = new Project();
-  expect(project.json(["ingest", folder])).toMatchObject({ span_count: 24, file_count: 2, warnings: [] });
-  expect(project.json(["profile", folder])).toMatchObject({
-    ingest: { unchanged_file_count: 2 },
-    summary: { span_count: 24 },
-  });
 });

@@ -1,0 +1,30 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { writeWorkload } from "../../bench/workload.js";
+import { money } from "../../src/model/money.js";
+import { Project, tempFolder } from "../support/project.js";
+
+test.each([
+  ["chat", "jsonl", 1, false],
+  ["chat", "json", 8, true],
+  ["chat", "csv", 2, true],
+  ["rag", "jsonl.gz", 2, true],
+  ["rag", "parquet", 1, false],
+  ["dense", "jsonl", 8, true],
+  ["dense", "csv.gz", 2, false],
+])(
+  "%s as %s with %i workers gives the generator's truth, and no canary",
+  async (shape, extension, workers, shuffle) => {
+    const file = join(tempFolder(), `export.${extension}`);
+    const truth = await writeWorkload({ shape, megabytes: 5, file, shuffle, seed: workers });
+    const project = new Project();
+    const { summary } = project.json(["profile", file, "--workers", String(workers)]);
+    expect([summary.span_count, summary.trace_count, summary.issues_by_kind.retry_loop]).toEqual([
+      truth.spans,
+      truth.traces,
+      truth.retryLoops,
+    ]);
+    expect(money(summary.total_cost_usd)).toBe(BigInt(truth.microDollars) * 1_000_000n);
+    expect(await project.everything()).not.toContain("canary");
+  },
+);

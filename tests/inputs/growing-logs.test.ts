@@ -1,0 +1,41 @@
+import { appendFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { ENCODERS } from "../../bench/sources/index.js";
+import { otlpBatch, otlpSpan } from "../../bench/sources/otel.js";
+import { genAi } from "../../bench/sources/otel-attributes.js";
+import { inputFile, Project } from "../support/project.js";
+import { read } from "../support/sources.js";
+import { story } from "../support/story.js";
+
+const run = story();
+const otlpSpans = run.map((row) => otlpSpan(genAi, row, run));
+
+describe("a log that is still being written", () => {
+  const later = story(2, 100);
+  test.each(["otlp-genai", "otlp-protobuf", "claude-code", "codex"])(
+    "%s: the unfinished record is left, and read next time",
+    (source) => {
+      const isSession = !source.startsWith("otlp");
+      const whole = Buffer.concat(
+        (isSession ? [run] : [run, later]).map((rows) => Buffer.from(ENCODERS[source](rows))),
+      );
+      const path = inputFile(whole.subarray(0, -20));
+      const project = new Project();
+      const first = project.json(["ingest", path]);
+      expect(first).toMatchObject({
+        unfinished_count: 1,
+        invalid_count: 0,
+        warnings: [expect.stringContaining("unfinished")],
+      });
+      appendFileSync(path, whole.subarray(-20));
+      const { ingest, summary, audit } = project.json(["profile", path]);
+      expect(ingest).toMatchObject({ unfinished_count: 0, warnings: [] });
+      expect(summary.span_count).toBe(isSession ? 12 : 24);
+      expect(audit.duplicates_dropped).toBe(0);
+    },
+  );
+
+  test("an OTLP document that is cut short is refused", async () => {
+    await expect(read(JSON.stringify(otlpBatch(otlpSpans), null, 1).slice(0, -20))).rejects.toThrow(/truncated/);
+  });
+});

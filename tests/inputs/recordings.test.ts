@@ -1,0 +1,41 @@
+import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { AgentProject, agent, example } from "../support/agents.js";
+
+describe("picking runs up", () => {
+  test("a run is read again when it grows, and otherwise no write lock is needed", async () => {
+    const project = new AgentProject();
+    const child = project.startNode([
+      agent(`const step = wrapTool("step", () => 1);
+        await trace({ agent: "a" }, async () => {
+          await step(1); ran("first");
+          for await (const _ of process.stdin);
+          await step(2);
+        });`),
+    ]);
+    await once(child.stdout, "data");
+    expect(project.json(["list"]).runs).toMatchObject([{ status: "unknown", span_count: 2 }]);
+    child.stdin.end();
+    await once(child, "close");
+    expect(project.json(["list"]).runs).toMatchObject([{ status: "ok", span_count: 3 }]);
+    await project.holdingStore("read", async () => {
+      expect(project.json(["show"]).spans).toHaveLength(3);
+    });
+  });
+
+  test("a damaged file is skipped with one warning", () => {
+    const project = new AgentProject();
+    const id = project.record(example("healthy.js"));
+    project.json(["list"]);
+    writeFileSync(project.runFile("run_bad"), '{"run":{"run_id":"run_bad"}}\n');
+    const { stdout, stderr } = project.run(["list", "--json"]);
+    expect(JSON.parse(stdout).runs).toMatchObject([{ run_id: id }]);
+    expect(stderr).toMatch(/run_bad\.jsonl.*agent_name is missing/);
+    for (const content of ["junk", '{"run":{"run_id":"r","agent_name":"a","cost_usd":"much"}}']) {
+      writeFileSync(project.runFile("run_junk"), content);
+      expect(project.json(["list"]).runs).toHaveLength(1);
+    }
+    expect(project.run(["list"])).toMatchObject({ status: 0, stderr: "" });
+  });
+});

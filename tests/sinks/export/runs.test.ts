@@ -1,0 +1,34 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { inputFile, Project, SAMPLES } from "../../support/project.js";
+
+test("export, import and export again give the same bytes, with Python's spellings intact", () => {
+  const payload = '{"2":1.0,"1":12345678901234567890,"nan":NaN,"small":1e-07,"text":"caf\\u00e9 \\"1.0\\""}';
+  const document = `{"run":{"run_id":"r","agent_name":"a","cost_usd":2,"extra":1,"started_at":"2026-01-01T00:00:00.123456Z"},"steps":[{"step_id":"s","type":"tool_call","input":${payload}},{"step_id":"s","type":"memory_read"}]}`;
+  const exported = [document, null].reduce((input) => {
+    const project = new Project();
+    project.json(["import", "-"], { input });
+    const { stdout } = project.run(["export"]);
+    if (input !== document) expect(stdout).toBe(input);
+    return stdout;
+  }, document);
+  expect(exported.replace(/\n */g, "").replaceAll('": ', '":')).toContain(payload);
+  expect(exported).toMatch(/"cost_usd": 2\.0,[\s\S]*"metadata": \{\s*"extra": 1/);
+});
+
+test("a Langfuse trace exports as JSON and as OTLP, and both import with its totals", () => {
+  const project = new Project();
+  const { summary } = project.json(["profile", join(SAMPLES, "ui-events.jsonl"), "--keep-bodies"]);
+  for (const format of ["json", "otlp"]) {
+    const again = new Project().json([
+      "profile",
+      inputFile(project.run(["export", "--format", format]).stdout, "run.json"),
+    ]).summary;
+    expect(again, format).toMatchObject({
+      span_count: 6,
+      error_count: 2,
+      tokens: summary.tokens,
+      total_cost_usd: summary.total_cost_usd,
+    });
+  }
+});
