@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
+import { EndToEndFirst } from "./tests/support/sequencer.js";
 import { SkipReporter } from "./tests/support/skip-reporter.js";
 
 export default defineConfig({
@@ -12,6 +13,7 @@ export default defineConfig({
     isolate: false,
     // Vitest's default leaves a core idle. The extra process works while another waits for the disk or a server.
     maxWorkers: availableParallelism() + 1,
+    sequence: { sequencer: EndToEndFirst },
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },

@@ -113,13 +113,13 @@ test("a secret in a bad record reaches no error message", async () => {
     `id,startTime\n"a"${text}`,
     text,
   ]);
-  for (let start = 0; start < files.length; start += 10) {
-    const { stdout, stderr } = project.run([
-      "ingest",
-      "--json",
-      ...files.slice(start, start + 10).map((content) => inputFile(content)),
-    ]);
-    expect(stderr).toContain("line");
-    expect(leaks(stdout + stderr)).toEqual([]);
-  }
+  const paths = files.map((content) => inputFile(content));
+  // A message shows ten refusals, and the error holds them all.
+  const { refusals } = await project.ingest(paths).catch((error) => error);
+  expect(refusals.filter((refusal) => refusal.includes("line")).length).toBeGreaterThan(100);
+  expect(leaks(refusals.join("\n"))).toEqual([]);
+
+  const { stdout, stderr } = project.run(["ingest", "--json", ...paths]);
+  expect(stderr).toContain("line");
+  expect(leaks(stdout + stderr)).toEqual([]);
 });

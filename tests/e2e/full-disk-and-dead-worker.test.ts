@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { writeWorkload } from "../../bench/workload.js";
+import { normalize, storeStats } from "../../src/index.js";
 import { needs } from "../support/needs.js";
 import { BIN, ENV, inputFile, Project, tempFolder } from "../support/project.js";
 import { costing } from "../support/run.js";
@@ -10,17 +11,17 @@ describe("other endings", () => {
   const file = join(tempFolder(), "large.jsonl");
   let truth: { spans: number };
   beforeAll(async () => {
-    truth = await writeWorkload({ shape: "dense", megabytes: 25, file });
+    truth = await writeWorkload({ shape: "dense", megabytes: 3, file });
   });
 
   async function expectRecovery(project) {
-    expect(project.json(["normalize"]).span_count).toBe(2);
-    expect(project.json(["profile", file]).summary.span_count).toBe(truth.spans + 2);
+    expect((await project.call(normalize)).span_count).toBe(2);
+    expect((await project.profile(file)).summary.span_count).toBe(truth.spans + 2);
   }
 
   test("a dead worker", async () => {
     const project = new Project();
-    await project.profile(costing("earlier", 1));
+    await project.analyze(costing("earlier", 1));
     const dies = inputFile(
       'if (!require("node:worker_threads").isMainThread) JSON.parse = () => process.exit(1);',
       "die.cjs",
@@ -32,8 +33,8 @@ describe("other endings", () => {
 
   test("a full disk", needs("bash"), async () => {
     const project = new Project();
-    await project.profile(costing("earlier", 1));
-    const blocks = Math.ceil(project.json(["store", "stats"]).bytes / 1024) + 1000;
+    await project.analyze(costing("earlier", 1));
+    const blocks = Math.ceil((await project.call(storeStats)).bytes / 1024) + 100;
     const limited = `trap '' XFSZ; ulimit -f ${blocks}; exec "$@"`;
     const options = { cwd: project.root, encoding: "utf8", env: ENV };
     const { status, stderr } = spawnSync(

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { FLEET_CONTRACTS, generateFleet } from "../../src/demo/gallery/fleet.js";
 import { analyze, generateReport, ingest } from "../../src/index.js";
 import { ANALYZERS } from "../../src/stages/analyze/registry.js";
@@ -26,7 +26,7 @@ test("chunk size, worker count, row order, file split and ingesting in stages ne
       inputFile(mixed.filter((_row, index) => index % files === file)),
     );
     const project = new Project(config);
-    if (staged) await project.profile(paths.slice(1), options);
+    if (staged) await project.analyze(paths.slice(1), options);
     expect(stable(await project.profile(paths, options))).toEqual(expected);
   });
   await fc.assert(property, { seed: 3, numRuns: 4, endOnFailure: true });
@@ -74,10 +74,15 @@ describe("on random traces", () => {
     },
   };
 
+  const file = inputFile(rows);
+  const project = new Project(config);
+  let whole;
+  beforeAll(async () => {
+    whole = await project.profile(file);
+  });
+
   test("claims never exceed spend, and attribution sums to it", async () => {
-    const project = new Project(config);
-    const { summary } = await project.profile(rows);
-    expect(Object.keys(summary.issues_by_kind).length).toBeGreaterThanOrEqual(9);
+    expect(Object.keys(whole.summary.issues_by_kind).length).toBeGreaterThanOrEqual(9);
     const broken = await project.sql(`
       SELECT 'span', trace_id FROM claims JOIN normalized_spans USING (trace_id, span_id)
         GROUP BY trace_id, span_id, cost_usd HAVING sum(amount_usd) > coalesce(cost_usd, 0) OR min(amount_usd) <= 0
@@ -91,12 +96,11 @@ describe("on random traces", () => {
   });
 
   test.each([1, 2])("the order in which analyzers run changes nothing (order %i)", async (seed) => {
-    const file = inputFile(rows);
     const { report } = await new Project(config).use(async (workspace) => {
       await ingest(workspace, [file]);
       for (const { key } of shuffled([...ANALYZERS], seed)) await analyze(workspace, { [key]: {} });
       return generateReport(workspace);
     });
-    expect(stable(report)).toEqual(stable(await new Project(config).profile(file)));
+    expect(stable(report)).toEqual(stable(whole));
   });
 });

@@ -3,33 +3,35 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { beforeAll, describe, expect, test } from "vitest";
 import { writeWorkload } from "../../bench/workload.js";
-import { ingest } from "../../src/index.js";
+import { ingest, normalize } from "../../src/index.js";
 import { ENV, inputFile, Project, REPO, stable, tempFolder } from "../support/project.js";
 import { costing } from "../support/run.js";
 
-const CHUNK_BYTES = 2500;
+/** An ingest commits after every 256 chunks' worth of bytes, so with small chunks a small file has several commits. */
+const CHUNK_BYTES = 250;
 
 describe.each(["jsonl", "json.gz", "parquet"])("an interrupted ingest of %s", (extension) => {
   const file = join(tempFolder(), `large.${extension}`);
   const earlier = inputFile(costing("earlier", 1));
-  let whole: unknown;
+  const before = new Project();
+  let whole;
   beforeAll(async () => {
-    await writeWorkload({ shape: "dense", megabytes: 3, file });
+    await writeWorkload({ shape: "dense", megabytes: 0.3, file });
     whole = stable(await new Project().profile([earlier, file]));
+    await before.analyze(earlier);
   });
 
   test.each(["SIGKILL", "SIGINT"])("by %s shows nothing of the file, and the next run finishes it", async (signal) => {
-    const project = new Project();
-    await project.profile(earlier);
+    const project = before.copy();
     const script = `
       import { ingest, withWorkspace } from ${JSON.stringify(pathToFileURL(join(REPO, "dist/src/index.js")).href)};
-      const onProgress = ({ spans }) => spans > 3200 && process.kill(process.pid, "${signal}");
+      const onProgress = ({ spans }) => spans > 320 && process.kill(process.pid, "${signal}");
       await withWorkspace({}, (workspace) => ingest(workspace, [${JSON.stringify(file)}], { chunkBytes: ${CHUNK_BYTES}, onProgress }));`;
     expect(spawnSync(process.execPath, [inputFile(script, "ingest.mjs")], { cwd: project.root, env: ENV }).signal).toBe(
       signal,
     );
 
-    expect(project.json(["profile"]).summary).toMatchObject({ span_count: 2, total_cost_usd: "1.000000000" });
+    expect(await project.call(normalize)).toMatchObject({ span_count: 2, total_cost_usd: "1.000000000" });
     expect(await project.sql("SELECT count(*) AS spans FROM raw_spans")).toEqual([{ spans: 2 }]);
 
     let reread = 0;

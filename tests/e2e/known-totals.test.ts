@@ -16,9 +16,19 @@ test.each([
   "%s as %s with %i workers gives the generator's truth, and no canary",
   async (shape, extension, workers, shuffle) => {
     const file = join(tempFolder(), `export.${extension}`);
-    const truth = await writeWorkload({ shape, megabytes: 5, file, shuffle, seed: workers });
+    // One case goes through the CLI, whose chunks are 2 MB. The others have small chunks, enough for every worker.
+    const isCli = shape === "chat" && extension === "json";
+    const truth = await writeWorkload({
+      shape,
+      megabytes: isCli ? 5 : { chat: 2, rag: 5, dense: 1 }[shape],
+      file,
+      shuffle,
+      seed: workers,
+    });
     const project = new Project();
-    const { summary } = project.json(["profile", file, "--workers", String(workers)]);
+    const { summary } = isCli
+      ? project.json(["profile", file, "--workers", String(workers)])
+      : await project.profile(file, { workers, chunkBytes: 100_000 });
     expect([summary.span_count, summary.trace_count, summary.issues_by_kind.retry_loop]).toEqual([
       truth.spans,
       truth.traces,

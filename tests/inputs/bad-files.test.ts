@@ -2,6 +2,7 @@ import { closeSync, openSync, readFileSync, writeFileSync, writeSync } from "nod
 import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
+import { AgentProfError, normalize } from "../../src/index.js";
 import { inputFile, jsonl, Project, SAMPLES } from "../support/project.js";
 import { run } from "../support/run.js";
 
@@ -63,9 +64,18 @@ describe("a bad file is refused with its position, and the store stays as it was
     ["a very deep array", nested(5_000_000), /nested more than 256/],
     ["a gzip bomb", gzipSync(Buffer.alloc(200e6, "\n")), /expands more than 400 times/],
   ])("%s", async (_, content, message) => {
-    const { status, stderr } = project.run(["ingest", inputFile(content, "bad.data")]);
-    expect(stderr).toMatch(/^error: .*bad\.data/);
-    expect(stderr).toMatch(message);
+    const error = await project.ingest(inputFile(content, "bad.data")).catch((thrown) => thrown);
+    expect(error).toBeInstanceOf(AgentProfError);
+    expect(error.code).toBe("input");
+    expect(error.message).toMatch(/^.*bad\.data/);
+    expect(error.message).toMatch(message);
+    expect(error.message).not.toMatch(/canary|\n\s+at /);
+    expect(await state()).toEqual([{ spans: 2, imports: 1 }]);
+  });
+
+  test("the CLI prints the refusal with no stack, and exits with 2", async () => {
+    const { status, stderr } = project.run(["ingest", inputFile(`${jsonl(other)}{"id": canary}\n`, "bad.data")]);
+    expect(stderr).toMatch(/^error: .*bad\.data, line 3 \(byte \d+\): invalid JSON/);
     expect(stderr).not.toMatch(/canary|\n\s+at /);
     expect(status).toBe(2);
     expect(await state()).toEqual([{ spans: 2, imports: 1 }]);
@@ -79,7 +89,7 @@ test("a bad record after several commits takes back the whole file, and the othe
   await expect(project.profile(paths, { chunkBytes: 512 })).rejects.toThrow(
     /line 601 .*\nNothing from this file was stored. The other files were/,
   );
-  expect(project.json(["profile"]).summary).toMatchObject({ span_count: 2, total_cost_usd: "0.500000000" });
+  expect((await project.profile()).summary).toMatchObject({ span_count: 2, total_cost_usd: "0.500000000" });
   expect(await project.sql("SELECT count(*) AS rows FROM imported_spans")).toEqual([{ rows: 2 }]);
 });
 
@@ -97,7 +107,7 @@ test("--skip-invalid still refuses a file with no good record", () => {
   expect(new Project().run(["ingest", inputFile('{"a":1}\n{"a":2}\n'), "--skip-invalid"]).status).toBe(2);
 });
 
-test("one corrupt Parquet file among many does not stop the others", () => {
+test("one corrupt Parquet file among many does not stop the others", async () => {
   const folder = dirname(inputFile(parquet, "a.parquet"));
   writeFileSync(
     join(folder, "b[1].parquet"),
@@ -106,7 +116,7 @@ test("one corrupt Parquet file among many does not stop the others", () => {
   writeFileSync(join(folder, "c*.parquet"), parquet);
   const project = new Project();
   expect(project.run(["ingest", folder]).stderr).toMatch(/b\[1\]\.parquet.*corrupt/);
-  expect(project.json(["normalize"])).toMatchObject({ span_count: 6, audit: { duplicates_dropped: 6 } });
+  expect(await project.call(normalize)).toMatchObject({ span_count: 6, audit: { duplicates_dropped: 6 } });
 });
 
 test("a record of 70 MB is read, and an unclosed quote is refused at the size limit", () => {

@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { ENCODERS } from "../../bench/sources/index.js";
 import { otlpBatch, otlpSpan } from "../../bench/sources/otel.js";
 import { genAi } from "../../bench/sources/otel-attributes.js";
+import { profile } from "../../src/index.js";
 import { inputFile, Project } from "../support/project.js";
 import { read } from "../support/sources.js";
 import { story } from "../support/story.js";
@@ -14,21 +15,22 @@ describe("a log that is still being written", () => {
   const later = story(2, 100);
   test.each(["otlp-genai", "otlp-protobuf", "claude-code", "codex"])(
     "%s: the unfinished record is left, and read next time",
-    (source) => {
+    async (source) => {
       const isSession = !source.startsWith("otlp");
       const whole = Buffer.concat(
         (isSession ? [run] : [run, later]).map((rows) => Buffer.from(ENCODERS[source](rows))),
       );
       const path = inputFile(whole.subarray(0, -20));
       const project = new Project();
-      const first = project.json(["ingest", path]);
+      const first = await project.ingest(path);
       expect(first).toMatchObject({
         unfinished_count: 1,
         invalid_count: 0,
         warnings: [expect.stringContaining("unfinished")],
       });
       appendFileSync(path, whole.subarray(-20));
-      const { ingest, summary, audit } = project.json(["profile", path]);
+      const { ingest, report } = await project.call(profile, [path]);
+      const { summary, audit } = report;
       expect(ingest).toMatchObject({ unfinished_count: 0, warnings: [] });
       expect(summary.span_count).toBe(isSession ? 12 : 24);
       expect(audit.duplicates_dropped).toBe(0);

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { ENCODERS } from "../../bench/sources/index.js";
 import { generateFleet } from "../../src/demo/gallery/fleet.js";
-import { exportStore } from "../../src/index.js";
+import { exportStore, profile } from "../../src/index.js";
 import { parquetFiles } from "../../src/sinks/parquet.js";
 import { isStoreExport, mergeStoreExport } from "../../src/stages/merge/index.js";
 import { inputFile, Project, stable, tempFolder } from "../support/project.js";
@@ -59,7 +59,7 @@ describe("export and merge", () => {
     const folder = await exported(source);
     const target = new Project();
     expect((await merge(target, folder)).spans).toBe(2);
-    await source.profile(chat("newest", 6));
+    await source.analyze(chat("newest", 6));
     expect((await merge(target, await exported(source, folder))).spans).toBe(2);
     await merge(target, full);
     expect(await count(target, "imported_spans")).toBe(6);
@@ -98,15 +98,15 @@ describe("export and merge", () => {
 
 const run = story();
 
-test("an exported store inside a folder is merged, not read as files", () => {
+test("an exported store inside a folder is merged, not read as files", async () => {
   const [origin, folder] = [new Project(), tempFolder()];
-  origin.json(["ingest", inputFile(run)]);
-  origin.json(["store", "export", join(folder, "team")]);
+  await origin.ingest(run);
+  await exported(origin, join(folder, "team"));
   writeFileSync(join(folder, "more.jsonl"), ENCODERS.langsmith(story(2, 100)));
   const project = new Project();
-  expect(project.json(["ingest", folder])).toMatchObject({ span_count: 24, file_count: 2, warnings: [] });
-  expect(project.json(["profile", folder])).toMatchObject({
+  expect(await project.ingest(folder)).toMatchObject({ span_count: 24, file_count: 2, warnings: [] });
+  expect(await project.call(profile, [folder])).toMatchObject({
     ingest: { unchanged_file_count: 2 },
-    summary: { span_count: 24 },
+    report: { summary: { span_count: 24 } },
   });
 });

@@ -105,7 +105,7 @@ describe.each(Object.keys(COMMANDS))("pull %s", (source) => {
     rows.push(open.at(-1), recent[0]);
     expect(await pull(project, source, env)).toMatchObject({ status: 0, ingest: { span_count: 24 } });
     expect(await pull(project, source, env)).toMatchObject({ status: 0, ingest: { span_count: 12 } });
-    expect(totals(project.json(["profile"]))).toEqual(await truth(rows));
+    expect(totals(await project.profile())).toEqual(await truth(rows));
     expect(await project.everything()).not.toContain("canary");
   });
 
@@ -118,7 +118,7 @@ describe.each(Object.keys(COMMANDS))("pull %s", (source) => {
     );
     expect(requests).toHaveLength(3);
     await pull(project, source, env);
-    expect(totals(project.json(["profile"]))).toEqual(await truth(rows));
+    expect(totals(await project.profile())).toEqual(await truth(rows));
   });
 
   test("does not follow a redirect, and names the variable when the host or a key is wrong", async () => {
@@ -140,7 +140,7 @@ test("a server without v2 is read through v1, whose traces describe the runs", a
   const rows = runFrom(1, 3);
   const project = new Project();
   await pull(project, "langfuse", (await serve(rows, { hasV2: false })).env);
-  expect(totals(project.json(["profile", "--release", "v7"]))).toEqual(await truth(rows));
+  expect(totals(await project.profile([], { release: "v7" }))).toEqual(await truth(rows));
 });
 
 test("--since and --until bound the pull, a period that is too heavy is halved, and a gap does not move the position", async () => {

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { listRuns } from "../../src/index.js";
 import { AgentProject, agent, example } from "../support/agents.js";
 
 describe("picking runs up", () => {
@@ -15,19 +16,19 @@ describe("picking runs up", () => {
         });`),
     ]);
     await once(child.stdout, "data");
-    expect(project.json(["list"]).runs).toMatchObject([{ status: "unknown", span_count: 2 }]);
+    expect((await project.call(listRuns)).runs).toMatchObject([{ status: "unknown", span_count: 2 }]);
     child.stdin.end();
     await once(child, "close");
-    expect(project.json(["list"]).runs).toMatchObject([{ status: "ok", span_count: 3 }]);
+    expect((await project.call(listRuns)).runs).toMatchObject([{ status: "ok", span_count: 3 }]);
     await project.holdingStore("read", async () => {
       expect(project.json(["show"]).spans).toHaveLength(3);
     });
   });
 
-  test("a damaged file is skipped with one warning", () => {
+  test("a damaged file is skipped with one warning", async () => {
     const project = new AgentProject();
     const id = project.record(example("healthy.js"));
-    project.json(["list"]);
+    await project.call(listRuns);
     writeFileSync(project.runFile("run_bad"), '{"run":{"run_id":"run_bad"}}\n');
     const { stdout, stderr } = project.run(["list", "--json"]);
     expect(JSON.parse(stdout).runs).toMatchObject([{ run_id: id }]);

@@ -1,18 +1,19 @@
 import { readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { profile } from "../../src/index.js";
 import { inputFile, jsonl, Project, stable } from "../support/project.js";
 import { costing, run } from "../support/run.js";
 
 describe("reading again", () => {
-  test("a growing folder costs only its new files", () => {
+  test("a growing folder costs only its new files", async () => {
     const folder = dirname(inputFile(costing("a", 1), "a.jsonl"));
     const project = new Project();
-    project.json(["profile", folder]);
+    await project.analyze(folder);
     writeFileSync(join(folder, "b.jsonl"), jsonl(costing("b", 2)));
-    const { ingest, summary } = project.json(["profile", folder]);
+    const { ingest, report } = await project.call(profile, [folder]);
     expect(ingest).toMatchObject({ file_count: 1, unchanged_file_count: 1, span_count: 2 });
-    expect(summary.total_cost_usd).toBe("3.000000000");
+    expect(report.summary.total_cost_usd).toBe("3.000000000");
   });
 
   test("a file that was touched, or piped twice, changes nothing", async () => {
@@ -30,7 +31,7 @@ describe("reading again", () => {
   test("a rewritten file replaces the spans that it still has, and keeps those that it has lost", async () => {
     const file = inputFile([...costing("kept", 1), ...costing("edited", 2)]);
     const project = new Project();
-    await project.profile(file);
+    await project.analyze(file);
     writeFileSync(file, jsonl([...costing("edited", 0.5), ...costing("new", 4)]));
     expect(await project.profile(file)).toMatchObject({
       summary: { total_cost_usd: "5.500000000" },
@@ -43,12 +44,14 @@ describe("reading again", () => {
   test("a changed privacy config is not skipped, and what it hides is gone from the file", async () => {
     const file = inputFile(costing("a", 1, { input: "the PROJECT-ORION plan", name: "PROJECT-ORION" }));
     const project = new Project({ privacy: { store_raw_io: true } });
-    project.json(["ingest", file]);
-    project.json(["analyze"]);
+    await project.analyze(file);
     expect(await project.everything()).toContain("ORION");
 
     project.configure({ privacy: { redact: { custom_patterns: [{ name: "project", regex: "PROJECT-O[A-Z]+" }] } } });
-    expect(project.json(["profile", file])).toMatchObject({ ingest: { file_count: 1 }, summary: { span_count: 2 } });
+    expect(await project.call(profile, [file])).toMatchObject({
+      ingest: { file_count: 1 },
+      report: { summary: { span_count: 2 } },
+    });
     expect(await project.everything()).not.toContain("ORION");
   });
 
@@ -61,7 +64,7 @@ describe("reading again", () => {
       run({}, (r) => [[system], [system, ask], [system, ask]].map((input) => r.model({ input, output: null }))),
     );
     const project = new Project();
-    project.json(["ingest", file]);
+    await project.ingest(file);
     expect(project.json(["ingest", file, "--keep-bodies"]).file_count).toBe(1);
     const bodies = await project.sql("SELECT body FROM bodies ORDER BY body");
     expect(bodies.map(({ body }) => JSON.parse(body))).toEqual([[], system, { ...ask, content: "I am [EMAIL]" }]);

@@ -19,7 +19,8 @@ describe("prune", () => {
 
   test("erases the runs from the file, and an unchanged file does not bring them back", async () => {
     const input = inputFile([...chat("doomed-run", 0), ...chat("kept-run", 5)]);
-    const project = await holding(input, { keepBodies: true });
+    const project = new Project();
+    await project.profile(input, { keepBodies: true });
     expect(project.json(["store", "prune", "--before", "2026-11-04", "--dry-run"]).trace_count).toBe(1);
     expect(await project.everything()).toContain("words of doomed-run");
 

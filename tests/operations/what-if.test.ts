@@ -14,7 +14,7 @@ test("what-if saves what the analyzer finds at that cap, in the runs chosen, wha
       trace.model({ input, usage: { input: tokens + 5, output: 10 } });
     }),
   );
-  await project.profile(rows);
+  await project.analyze(rows);
   await project.use(async (workspace) => {
     const saving = async (filter) =>
       (await whatIf(workspace, { capToolResults: 500, ...filter })).scenarios[0].saving_usd;

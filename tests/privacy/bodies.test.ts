@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { exportRun, importRuns } from "../../src/index.js";
 import { runDocument } from "../support/agent-replay.js";
 import { inputFile, Project } from "../support/project.js";
 
@@ -22,9 +23,9 @@ describe("bodies", () => {
       ),
     );
 
-  test("sanitize scrubs what was stored raw, under an ignore file written later", () => {
+  test("sanitize scrubs what was stored raw, under an ignore file written later", async () => {
     const project = new Project({ privacy: { store_raw_io: true } });
-    project.json(["import", file()]);
+    await project.call(importRuns, file());
     writeFileSync(join(project.root, ".agent-replayignore"), "# private\n\nINTERNAL*\n");
     const { run: header, steps } = JSON.parse(project.run(["sanitize", "latest"]).stdout);
     expect(header.task).toBe("ask [EMAIL]");
@@ -34,15 +35,15 @@ describe("bodies", () => {
       internalNote: "«redacted»",
       text: "mail [EMAIL]",
     });
-    expect(JSON.parse(project.run(["export"]).stdout).steps[0].input.text).toBe(input.text);
+    expect(JSON.parse(await project.call(exportRun)).steps[0].input.text).toBe(input.text);
   });
 
   test("the ignore file applies at import, to previews too", async () => {
     const project = new Project();
     writeFileSync(join(project.root, ".agent-replayignore"), "internal[m-n]ote\r\ntype\r\n");
-    project.json(["import", file()]);
+    await project.call(importRuns, file());
     expect(await project.everything()).not.toContain("plans");
-    expect(JSON.parse(project.run(["export"]).stdout).steps[0].type).toBe("tool_call");
+    expect(JSON.parse(await project.call(exportRun)).steps[0].type).toBe("tool_call");
   });
 
   test.each([{ AGENT_REPLAY_METADATA_ONLY: " Yes " }, { AGENT_REPLAY_CAPTURE_BODIES: "0" }])(
@@ -50,10 +51,10 @@ describe("bodies", () => {
     async (env) => {
       const project = new Project();
       project.json(["import", file()], { env });
-      const exported = project.run(["export"]).stdout;
+      const exported = await project.call(exportRun);
       expect(JSON.parse(exported).steps[0]).toMatchObject({ input: { _redacted: "metadata_only" }, state_after: null });
       expect(await project.everything()).not.toContain("plans");
-      expect(new Project().json(["profile", inputFile(exported)]).summary.issue_count).toBe(0);
+      expect((await new Project().profile(inputFile(exported))).summary.issue_count).toBe(0);
     },
   );
 });

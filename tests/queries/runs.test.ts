@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
+import { listRuns, showRun } from "../../src/index.js";
 import { load, README, sample } from "../support/agent-replay.js";
 import { inputFile, Project } from "../support/project.js";
 
@@ -90,7 +91,7 @@ describe("one run", () => {
     }
   });
 
-  test("a taken id refuses the whole file, unless --overwrite replaces the run", () => {
+  test("a taken id refuses the whole file, unless --overwrite replaces the run", async () => {
     const file = inputFile(
       JSON.stringify([load("bad_retrieval.fail"), { ...README, steps: README.steps.slice(1) }]),
       "runs.json",
@@ -99,8 +100,8 @@ describe("one run", () => {
       status: 2,
       stderr: expect.stringContaining("already exists"),
     });
-    expect(project.json(["list"]).runs).toHaveLength(2);
+    expect((await project.call(listRuns)).runs).toHaveLength(2);
     project.json(["import", file, "--overwrite"]);
-    expect(project.json(["show", README.run.run_id]).spans).toHaveLength(2);
+    expect((await project.call(showRun, README.run.run_id)).spans).toHaveLength(2);
   });
 });

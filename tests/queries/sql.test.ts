@@ -11,7 +11,7 @@ const query = (text) => project.use((workspace) => sql(workspace, text));
 const manual = readFileSync(join(REPO, "docs/store.md"), "utf8");
 const documented = [...manual.matchAll(/```sql\n(.*?)```/gs)].map(([, text]) => text);
 
-beforeAll(() => project.profile(traffic({ seed: 1, runs: 20, loops: 0.5, release: "1.0" })));
+beforeAll(() => project.analyze(traffic({ seed: 1, runs: 20, loops: 0.5, release: "1.0" })));
 
 test("each of the manual's five queries gives rows", async () => {
   expect(documented).toHaveLength(5);

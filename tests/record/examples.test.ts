@@ -1,10 +1,11 @@
 import { spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
+import { analyzeRun } from "../../src/index.js";
 import { STEP_TYPES } from "../../src/model/run-document.js";
 import { AgentProject, example, fitsSchema, schema } from "../support/agents.js";
 import { needs } from "../support/needs.js";
 
-test("the examples are diagnosed as they say", () => {
+test("the examples are diagnosed as they say", async () => {
   const project = new AgentProject();
   const found = {
     "healthy.js": [],
@@ -14,11 +15,11 @@ test("the examples are diagnosed as they say", () => {
   };
   for (const [name, failure_types] of Object.entries(found)) {
     const run_id = project.record(example(name));
-    expect(project.json(["analyze", "latest"])).toMatchObject({ run_id, failure_types });
+    expect(await project.call(analyzeRun, "latest")).toMatchObject({ run_id, failure_types });
   }
 });
 
-test("the Python example fits the schema, and is the latest run once imported", needs("python3"), () => {
+test("the Python example fits the schema, and is the latest run once imported", needs("python3"), async () => {
   const project = new AgentProject();
   project.record(example("healthy.js"));
   const input = spawnSync("python3", [example("emit_run.py")], { encoding: "utf8" }).stdout;
@@ -27,7 +28,7 @@ test("the Python example fits the schema, and is the latest run once imported", 
   expect(fitsSchema({ ...document, steps: [{ step_id: "s", type: "other" }] })).toBe(false);
   expect(schema.$defs.step.properties.type.enum).toEqual(STEP_TYPES);
   project.json(["import", "-"], { input });
-  expect(project.json(["analyze", "latest"])).toMatchObject({
+  expect(await project.call(analyzeRun, "latest")).toMatchObject({
     run_id: document.run.run_id,
     failure_types: ["ignored_tool_result", "final_answer_conflict"],
   });

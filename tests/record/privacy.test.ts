@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { analyzeRun } from "../../src/index.js";
 import { AgentProject, agent } from "../support/agents.js";
 
 describe("privacy", () => {
@@ -44,13 +45,13 @@ describe("privacy", () => {
     ["three addresses in text", "Desk <buyerN@example.com>, help@example.com", []],
     ["three values that a hook hides", "desk-N", []],
     ["one address", "buyer@example.com", ["loop_detected"]],
-  ])("values that redaction makes alike repeat only if they were the same: %s", (_, to, found) => {
+  ])("values that redaction makes alike repeat only if they were the same: %s", async (_, to, found) => {
     const project = new AgentProject();
     project.record(
       agent(`const find = wrapTool("find_customer", () => ({ found: false }));
         const redact = (fields) => fields.input.to.startsWith("desk") ? { ...fields, input: { to: "***" } } : fields;
         await trace({ agent: "a", redact }, async () => { for (const n of [1, 2, 3]) await find({ to: "${to}".replace("N", n) }); });`),
     );
-    expect(project.json(["analyze", "latest"]).failure_types).toEqual(found);
+    expect((await project.call(analyzeRun, "latest")).failure_types).toEqual(found);
   });
 });

@@ -2,10 +2,11 @@ import { once } from "node:events";
 import { appendFileSync, cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { exportRun, listRuns, showRun } from "../../src/index.js";
 import { AgentProject, agent, fitsSchema } from "../support/agents.js";
 import { REPO, tempFolder } from "../support/project.js";
 
-test("the recorder works where no other package is installed", () => {
+test("the recorder works where no other package is installed", async () => {
   const project = new AgentProject();
   const installed = join(tempFolder(), "node_modules/agentprof");
   for (const path of ["package.json", "dist/src"]) cpSync(join(REPO, path), join(installed, path), { recursive: true });
@@ -14,13 +15,13 @@ test("the recorder works where no other package is installed", () => {
     script,
     `import { trace, wrapTool } from "agentprof/record";
      await trace({ agent: "a" }, () => wrapTool("echo", (text) => text)("buyer@example.com"));
-     await import("./node_modules/agentprof/dist/src/workspace/config-schema.js").catch((error) => console.log(error.code));`,
+     await import("zod").catch((error) => console.log(error.code));`,
   );
   expect(project.node(script)).toMatchObject({ stdout: "ERR_MODULE_NOT_FOUND\n", stderr: "" });
   expect(project.written(project.runIds()[0])).toMatchObject([{ output: "[EMAIL]" }]);
 });
 
-test("Agent Replay's API gives its document, with steps as they were when noted", () => {
+test("Agent Replay's API gives its document, with steps as they were when noted", async () => {
   const project = new AgentProject();
   const id = project.record(
     agent(`await trace({ agent: "a", task: "t", out: "out.json", redact: (fields) => scrub(fields, ["pin[0]"]) }, (t) => {
@@ -51,7 +52,7 @@ test("Agent Replay's API gives its document, with steps as they were when noted"
   }
 });
 
-test("wrapped calls nest under concurrency, are timed, and pass errors on untouched", () => {
+test("wrapped calls nest under concurrency, are timed, and pass errors on untouched", async () => {
   const project = new AgentProject();
   const { stdout } = project.node(
     agent(`const fault = new RangeError("too far");
@@ -62,10 +63,10 @@ test("wrapped calls nest under concurrency, are timed, and pass errors on untouc
       console.log(b.result[1].reason === fault, await wrapTool("outside", () => 7)());`),
   );
   expect(stdout).toBe("true 7\n");
-  const { runs } = project.json(["list"]);
+  const { runs } = await project.call(listRuns);
   expect(runs).toHaveLength(2);
   for (const { run_id, agent_name } of runs) {
-    const { spans } = project.json(["show", run_id]);
+    const { spans } = await project.call(showRun, run_id);
     expect(spans.slice(1).map((span) => [span.depth, span.input_preview, span.error])).toEqual([
       [1, `["${agent_name}1",30]`, null],
       [2, `${agent_name}1`, null],
@@ -103,7 +104,7 @@ test("eight processes record at once, one is killed, and no finished step is los
 
   const keys = new Set();
   for (const id of project.runIds()) {
-    const { run, steps } = JSON.parse(project.run(["export", id]).stdout);
+    const { run, steps } = JSON.parse(await project.call(exportRun, id));
     expect(run.status).toBe(id === victim ? "running" : "success");
     expect(steps.length - finished[run.agent_name]).toBeOneOf(id === victim ? [0, 1] : [0]);
     expect(steps.map(({ input }) => input.n)).toEqual(steps.map((_, index) => index + 1));

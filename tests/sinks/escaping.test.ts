@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { shellWord } from "../../src/sinks/report/words.js";
 import { needs } from "../support/needs.js";
-import { inputFile, Project } from "../support/project.js";
+import { Project } from "../support/project.js";
 import { outputs, terminal } from "../support/reports.js";
 import { retries } from "../support/run.js";
 
@@ -15,14 +15,16 @@ describe("text from a trace", () => {
     "a | b \\| c\n\n# heading",
     "` <b>x</b> `` [a](b) ` *c* ~~d~~ &lt;",
     "\u001b[2J\u001b]0;title\u0007\u009b31m\u202e\r",
-  ])("stays text: %j", (name) => {
+  ])("stays text: %j", async (name) => {
     const project = new Project({ project: { name } });
     const rows = retries(name, { cost: 1 }, { root: { type: "AGENT", name } });
-    // Through the build, because the page's script is compiled source text, which vitest would indent with tabs.
-    const report = project.json(["profile", inputFile(rows), "--report-id", "r", "--output-dir", "out"]);
+    const report = await project.profile(rows, { reportId: "r", outputDir: "out" });
     const read = (file) => readFileSync(join(project.root, "out", file), "utf8");
+    // The page's own script may be indented with tabs, depending on what compiled it.
+    const unindented = (text) =>
+      text.replace(/<script>.*<\/script>\n<\/body>/s, (script) => script.replace(/^\t+/gm, ""));
     for (const text of [...readdirSync(join(project.root, "out")).map(read), terminal(report)])
-      expect(text.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\u202e]/u);
+      expect(unindented(text).replaceAll("\n", "")).not.toMatch(/[\p{Cc}\u202e]/u);
     expect(read("r.html").match(/<script|<!--|<b>x/g)).toEqual(["<script"]);
 
     const live = read("r.md")

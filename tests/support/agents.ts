@@ -3,7 +3,8 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { z } from "zod";
-import { Project, REPO, tempFolder } from "./project.js";
+import { forkRun, replayRun } from "../../src/index.js";
+import { inputFile, Project, REPO, tempFolder } from "./project.js";
 
 export const example = (name) => join(REPO, "examples", name);
 
@@ -16,8 +17,10 @@ export function agent(code) {
     "Trace, trace, scrub, recallLessons, wrapTool, wrapModel, wrapRetrieval, wrapMemoryRead, wrapMemoryWrite";
   writeFileSync(
     path,
-    `import { ${names} } from "${RECORDER}";
-     const ran = (name) => console.log("ran " + name);
+    `import { appendFileSync } from "node:fs";
+     import { ${names} } from "${RECORDER}";
+     const { RAN_FILE } = process.env;
+     const ran = (name) => RAN_FILE ? appendFileSync(RAN_FILE, "ran " + name + "\\n") : console.log("ran " + name);
      const sleep = (ms) => new Promise((done) => setTimeout(done, ms));
      const variant = process.argv[2];
      ${code}`,
@@ -75,6 +78,17 @@ export class AgentProject extends Project {
     return lines.flatMap((line) => JSON.parse(line).step ?? []);
   }
 
+  /** `forkRun` or `replayRun`, with its result and the tools that really ran. */
+  async callRerun(operation, id, command, options = {}) {
+    // Outside the project, as what a live tool was given may be private.
+    const RAN_FILE = inputFile("", "ran.txt");
+    const settings = { command: [process.execPath, ...[command].flat()], output: "ignore", ...options };
+    const result = await this.use((workspace) => operation(workspace, id, settings), {
+      env: { ...this.env, RAN_FILE },
+    });
+    return { ...result, ran: whatRan(readFileSync(RAN_FILE, "utf8")) };
+  }
+
   /** `fork` or `replay`, with what it printed, its exit status and the tools that really ran. */
   rerun(args, command, patch = undefined) {
     const patchFile = join(tempFolder(), "patch.json");
@@ -85,6 +99,7 @@ export class AgentProject extends Project {
   }
 }
 
+/** Records a run of the script, and forks or replays it through the library or, under `cli`, the commands. */
 export function recorded(script, env = {}) {
   const project = new AgentProject();
   const id = project.record(script, env);
@@ -92,12 +107,17 @@ export function recorded(script, env = {}) {
     project,
     id,
     fork: (from, patch = undefined, { allow = [], variant = "" } = {}) =>
-      project.rerun(
-        ["fork", id, "--from", from, ...allow.flatMap((name) => ["--allow", name])],
-        [script, variant],
-        patch,
-      ),
-    replay: (variant = "", patch = undefined) => project.rerun(["replay", id], [script, variant], patch),
+      project.callRerun(forkRun, id, [script, variant], { from, patch, allow }),
+    replay: (variant = "") => project.callRerun(replayRun, id, [script, variant]),
+    cli: {
+      fork: (from, patch = undefined, { allow = [], variant = "" } = {}) =>
+        project.rerun(
+          ["fork", id, "--from", from, ...allow.flatMap((name) => ["--allow", name])],
+          [script, variant],
+          patch,
+        ),
+      replay: (variant = "", patch = undefined) => project.rerun(["replay", id], [script, variant], patch),
+    },
   };
 }
 

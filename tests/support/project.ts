@@ -1,10 +1,19 @@
 import { spawn, spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { stringify } from "yaml";
-import { ingest, profile, withWorkspace } from "../../src/index.js";
+import { analyze, ingest, profile, withWorkspace } from "../../src/index.js";
 
 export const REPO = fileURLToPath(new URL("../..", import.meta.url));
 export const BIN = join(REPO, "bin/agentprof.js");
@@ -37,10 +46,13 @@ export function inputFile(content, name = "export.jsonl") {
 /** Takes a path, a list of paths, or rows, which it writes to a file. */
 function pathsOf(input) {
   if (typeof input === "string") return [input];
-  return typeof input[0] === "string" ? input : [inputFile(input)];
+  return input.every((item) => typeof item === "string") ? input : [inputFile(input)];
 }
 
-/** An empty folder in which to run the built CLI, or the library. */
+/**
+ * An empty folder in which to run the built CLI (`run`, `json`, `start`) or the library (the other methods). A command
+ * costs a few tenths of a second more than its library call, so tests use the CLI for what is about the CLI.
+ */
 export class Project {
   root = tempFolder();
 
@@ -51,6 +63,13 @@ export class Project {
   configure(config) {
     writeFileSync(join(this.root, "agentprof.yml"), typeof config === "string" ? config : stringify(config));
     return this;
+  }
+
+  /** A new project with the same files. */
+  copy() {
+    const copy = new this.constructor();
+    cpSync(this.root, copy.root, { recursive: true });
+    return copy;
   }
 
   run(args, { env = {}, input = undefined } = {}) {
@@ -74,14 +93,27 @@ export class Project {
     return withWorkspace({ root: this.root, env: ENV, workers: 1, ...options }, work);
   }
 
-  /** Ingests rows or paths through the library, and returns the summary. */
-  ingest(input, options = {}) {
-    return this.use((workspace) => ingest(workspace, pathsOf(input), options));
+  /** Calls a library function on this project's workspace, as in `call(top, { by: "tool" })`. */
+  call(operation, ...args) {
+    return this.use((workspace) => operation(workspace, ...args));
   }
 
-  /** Profiles rows or paths through the library, which is quicker than the CLI, and returns the report. */
-  async profile(input, options = {}) {
-    const { workers = 1 } = options;
+  /** Ingests rows or paths through the library, and returns the summary. */
+  ingest(input, { workers = 1, ...options } = {}) {
+    return this.use((workspace) => ingest(workspace, pathsOf(input), options), { workers });
+  }
+
+  /** Ingests and analyzes, for a test that reads no report. */
+  analyze(input, { workers = 1, ...options } = {}) {
+    const work = async (workspace) => {
+      await ingest(workspace, pathsOf(input), options);
+      return analyze(workspace);
+    };
+    return this.use(work, { workers });
+  }
+
+  /** Profiles rows or paths, or with neither what is stored, and returns the report. */
+  async profile(input = [], { workers = 1, ...options } = {}) {
     return (await this.use((workspace) => profile(workspace, pathsOf(input), options), { workers })).report;
   }
 
@@ -102,9 +134,8 @@ export class Project {
     const cells = await this.use(async (workspace) => {
       const { db } = await workspace.store("read");
       const tables = await db.all("SELECT table_name FROM duckdb_tables() WHERE database_name = 'store'");
-      const rows = [];
-      for (const { table_name } of tables) rows.push(await db.all(`SELECT t::VARCHAR AS row FROM ${table_name} t`));
-      return rows.flat().map(({ row }) => row);
+      const selects = tables.map(({ table_name }) => `SELECT t::VARCHAR AS row FROM ${table_name} t`);
+      return (await db.all(selects.join(" UNION ALL "))).map(({ row }) => row);
     });
     const files = readdirSync(this.root, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
     return [...cells, ...files.map((file) => readFileSync(join(file.parentPath, file.name), "latin1"))].join("\n");

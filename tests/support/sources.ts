@@ -12,12 +12,12 @@ export function spansOf(project) {
     ORDER BY span.trace_id, span.start_time, span.kind, span.span_id`);
 }
 
-/** Profiles records, text or bytes, or the paths in `options.paths`. */
+/** Ingests and analyzes records, text or bytes, or the paths in `options.paths`. */
 export async function read(content, { paths = undefined, config = undefined, ...options } = {}) {
   const project = new Project(config);
-  const report = await project.profile(paths ?? inputFile(content), options);
+  await project.analyze(paths ?? inputFile(content), options);
   const spans = await spansOf(project);
-  return { project, report, spans, tokens: spans.reduce((sum, span) => sum + (span.total_tokens ?? 0), 0) };
+  return { project, spans, tokens: spans.reduce((sum, span) => sum + (span.total_tokens ?? 0), 0) };
 }
 
 export function csv(rows, cell = (value) => JSON.stringify(value)) {

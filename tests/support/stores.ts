@@ -6,7 +6,7 @@ export const DAY = 86_400;
 
 export async function holding(input, options = {}) {
   const project = new Project();
-  await project.profile(input, options);
+  await project.analyze(input, options);
   return project;
 }
 

@@ -10,7 +10,7 @@ export function cases(kind, table, config = undefined) {
     beforeAll(async () => {
       const project = new Project(config);
       const rows = table.flatMap(([id, steps, , options], index) => run({ id, at: index * 10_000, ...options }, steps));
-      await project.profile(rows);
+      await project.analyze(rows);
       issues = await project.sql(
         `SELECT trace_id, wasted_cost_usd + potential_savings_usd AS usd FROM issues WHERE kind = '${kind}' ORDER BY usd`,
       );

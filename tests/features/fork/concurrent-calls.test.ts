@@ -13,23 +13,23 @@ describe("concurrent and nested calls", () => {
       });`),
   );
 
-  test("replay in their recorded order, with inner steps and errors", () => {
-    const result = replay();
+  test("replay in their recorded order, with inner steps and errors", async () => {
+    const result = await replay();
     expect(result).toMatchObject({ ok: true, ran: [], diff: { first_divergence: null, b: { step_count: 8 } } });
     expect(project.written(result.run_id).filter((step) => step.parent_step_id === "tool_call_6")).toHaveLength(2);
   });
 
-  test("a call that now comes early waits for the fork point", () => {
-    const result = fork("3", { input: ["patched", 0] }, { allow: ["helper"] });
+  test("a call that now comes early waits for the fork point", async () => {
+    const result = await fork("3", { input: ["patched", 0] }, { allow: ["helper"] });
     expect(result).toMatchObject({ ok: true, ran: ["patched", "after slow", "inner1", "inner2"] });
   });
 
-  test("a change of order is a divergence", () => {
-    expect(replay("swap")).toMatchObject({ ran: [], stop: { reason: "diverged", step_id: "tool_call_5" } });
+  test("a change of order is a divergence", async () => {
+    expect(await replay("swap")).toMatchObject({ ran: [], stop: { reason: "diverged", step_id: "tool_call_5" } });
   });
 
-  test("a fork inside a call runs that call, if it is allowed", () => {
-    expect(fork("8").stop.message).toContain("--allow helper");
-    expect(fork("8", undefined, { allow: ["helper"] })).toMatchObject({ ok: true, ran: ["inner2"] });
+  test("a fork inside a call runs that call, if it is allowed", async () => {
+    expect((await fork("8")).stop.message).toContain("--allow helper");
+    expect(await fork("8", undefined, { allow: ["helper"] })).toMatchObject({ ok: true, ran: ["inner2"] });
   });
 });

@@ -1,8 +1,9 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { forkRun, replayRun } from "../../../src/index.js";
+import { exportRun, forkRun, importRuns, replayRun } from "../../../src/index.js";
 import { AgentProject, agent, example, recorded } from "../../support/agents.js";
+import { inputFile } from "../../support/project.js";
 
 describe("an agent with each kind of step", () => {
   const script = agent(`
@@ -24,14 +25,14 @@ describe("an agent with each kind of step", () => {
       if (variant === "more") await look({});
       if (variant === "throw") throw new Error("new bug");
     });`);
-  const { project, id, fork, replay } = recorded(script);
-  const allow = ["paint,memory_write"];
+  const { project, id, fork, replay, cli } = recorded(script);
+  const allow = ["paint", "memory_write"];
 
-  test("a replay runs nothing, and can itself be replayed", () => {
-    const first = replay();
+  test("a replay runs nothing, and can itself be replayed", async () => {
+    const first = cli.replay();
     expect(first).toMatchObject({ status: 0, ok: true, ran: [], live: [], diff: { first_divergence: null } });
     expect(first.served).toHaveLength(6);
-    expect(project.rerun(["replay", first.run_id], script)).toMatchObject({ ok: true, ran: [] });
+    expect(await project.callRerun(replayRun, first.run_id, script)).toMatchObject({ ok: true, ran: [] });
     expect(readdirSync(join(project.root, ".agentprof")).filter((name) => name.startsWith("fork-"))).toEqual([]);
   });
 
@@ -39,23 +40,29 @@ describe("an agent with each kind of step", () => {
     ["query", "retrieval_2", "another value at input/query"],
     ["quit", "retrieval_2", "ended before it"],
     ["more", null, "no more steps"],
-  ])("a replay fails when the agent changes: %s", (variant, step_id, words) => {
+  ])("a replay fails when the agent changes: %s", async (variant, step_id, words) => {
     const stop = { reason: "diverged", step_id, message: expect.stringContaining(words) };
-    expect(replay(variant)).toMatchObject({ status: 1, ran: [], stop });
+    expect(await replay(variant)).toMatchObject({ ok: false, ran: [], stop });
   });
 
   test("a replay fails when only the outcome changes", () => {
-    expect(replay("throw")).toMatchObject({ status: 1, ok: false, stop: null });
+    expect(cli.replay("throw")).toMatchObject({ status: 1, ok: false, stop: null });
   });
 
-  test("a change before the fork point stops it, and one at the fork point does not", () => {
-    expect(fork("3", undefined, { variant: "query" })).toMatchObject({ ran: [], stop: { step_id: "retrieval_2" } });
-    expect(fork("2", undefined, { variant: "query", allow })).toMatchObject({ ok: true, served: ["memory_read_1"] });
+  test("a change before the fork point stops it, and one at the fork point does not", async () => {
+    expect(await fork("3", undefined, { variant: "query" })).toMatchObject({
+      ran: [],
+      stop: { step_id: "retrieval_2" },
+    });
+    expect(cli.fork("2", undefined, { variant: "query", allow: [allow.join()] })).toMatchObject({
+      ok: true,
+      served: ["memory_read_1"],
+    });
   });
 
-  test("side effects need --allow or a mock, and reads do not", () => {
-    expect(fork("tool_call_4")).toMatchObject({ status: 1, ran: [], stop: { reason: "blocked" } });
-    const mocked = fork("tool_call_4", { mocks: { paint: "ok" } });
+  test("side effects need --allow or a mock, and reads do not", async () => {
+    expect(cli.fork("tool_call_4")).toMatchObject({ status: 1, ran: [], stop: { reason: "blocked" } });
+    const mocked = await fork("tool_call_4", { mocks: { paint: "ok" } });
     expect(mocked).toMatchObject({ ran: ['look [{"isNothing":false}]'], mocked: ["tool_call_4"] });
     expect(mocked.stop.message).toContain("--allow memory_write");
   });
@@ -68,8 +75,8 @@ describe("an agent with each kind of step", () => {
     ["3", { result: "other" }, '"reply":"other"'],
     ["4", { error: "no paint" }, 'look [{"isNothing":false}]'],
     ["6", { value: "green" }, 'remember ["done","green"]'],
-  ])("step %s takes the patch %j", (from, patch, effect) => {
-    const result = fork(from, patch, { allow });
+  ])("step %s takes the patch %j", async (from, patch, effect) => {
+    const result = await fork(from, patch, { allow });
     expect(result.ok).toBe(true);
     expect(result.ran.join("\n")).toContain(effect);
   });
@@ -81,11 +88,11 @@ describe("an agent with each kind of step", () => {
     ["4", { result: 1, input: 2 }, "give that alone"],
     ["4", { values: { "tool_call_9/output": 1 } }, "in no recorded result"],
   ])("step %s with %j is refused before the agent starts", (from, patch, words) => {
-    expect(fork(from, patch)).toMatchObject({ status: 2, error: { message: expect.stringContaining(words) } });
+    expect(cli.fork(from, patch)).toMatchObject({ status: 2, error: { message: expect.stringContaining(words) } });
   });
 
   test("a command that is missing, or that runs another task, is an error and runs nothing", () => {
-    expect(replay("task")).toMatchObject({
+    expect(cli.replay("task")).toMatchObject({
       status: 2,
       ran: [],
       error: { message: expect.stringContaining("never started") },
@@ -105,20 +112,20 @@ describe("an agent with each kind of step", () => {
   });
 });
 
-test("a run whose tools are not wrapped, or whose results were not kept, is refused", () => {
+test("a run whose tools are not wrapped, or whose results were not kept, is refused", async () => {
   const byHand = recorded(agent(`await trace({ agent: "a" }, (t) => { ran("pay"); t.toolCall({ name: "pay" }); });`));
-  expect(byHand.replay()).toMatchObject({
+  expect(byHand.cli.replay()).toMatchObject({
     status: 2,
     ran: [],
     error: { message: expect.stringContaining("wrapTool") },
   });
   const bare = recorded(example("healthy.js"), { AGENT_REPLAY_METADATA_ONLY: "1" });
-  expect(bare.replay()).toMatchObject({ status: 2, error: { message: expect.stringContaining("was not kept") } });
+  expect(bare.cli.replay()).toMatchObject({ status: 2, error: { message: expect.stringContaining("was not kept") } });
 });
 
-test("a run exported from another workspace replays", () => {
-  const input = recorded(example("ignored-error.js")).project.run(["export"]).stdout;
+test("a run exported from another workspace replays", async () => {
+  const input = await recorded(example("ignored-error.js")).project.call(exportRun);
   const other = new AgentProject();
-  other.json(["import", "-"], { input });
-  expect(other.rerun(["replay", "latest"], example("ignored-error.js"))).toMatchObject({ ok: true, ran: [] });
+  await other.call(importRuns, inputFile(input, "run.json"));
+  expect(await other.callRerun(replayRun, "latest", example("ignored-error.js"))).toMatchObject({ ok: true, ran: [] });
 });

@@ -14,8 +14,8 @@ describe("an agent that handles private values", () => {
       });`),
   );
 
-  test("they are served as placeholders and listed, and never reach a live tool", () => {
-    expect(fork("3", undefined, { allow: ["send"] })).toMatchObject({
+  test("they are served as placeholders and listed, and never reach a live tool", async () => {
+    expect(await fork("3", undefined, { allow: ["send"] })).toMatchObject({
       ran: [],
       served: ["tool_call_1", "llm_call_2"],
       stop: { reason: "blocked", message: expect.stringContaining("[EMAIL]") },
@@ -24,13 +24,13 @@ describe("an agent that handles private values", () => {
         { at: "tool_call_1/output/pin", placeholders: ["****"] },
       ],
     });
-    const half = fork("3", { values: { "[EMAIL]": "buyer@example.com" } }, { allow: ["send"] });
+    const half = await fork("3", { values: { "[EMAIL]": "buyer@example.com" } }, { allow: ["send"] });
     expect(half).toMatchObject({ ran: [], stop: { message: expect.stringContaining("****") } });
   });
 
   test("they can be supplied, and stay off the disk", async () => {
     const values = { "[EMAIL]": "buyer@example.com", "tool_call_1/output/pin": "7391" };
-    expect(fork("3", { values }, { allow: ["send"] })).toMatchObject({
+    expect(await fork("3", { values }, { allow: ["send"] })).toMatchObject({
       ok: true,
       redacted: [],
       ran: ["buyer@example.com 7391"],
@@ -38,12 +38,12 @@ describe("an agent that handles private values", () => {
     expect(await project.everything()).not.toContain("buyer@example.com");
   });
 
-  test("a model that the request does not name cannot be patched", () => {
-    expect(fork("2", { model: "large" }).stop).toMatchObject({ reason: "blocked", step_id: "llm_call_2" });
+  test("a model that the request does not name cannot be patched", async () => {
+    expect((await fork("2", { model: "large" })).stop).toMatchObject({ reason: "blocked", step_id: "llm_call_2" });
   });
 
-  test("placeholders do not hide a divergence", () => {
-    expect(replay("sales").stop).toMatchObject({
+  test("placeholders do not hide a divergence", async () => {
+    expect((await replay("sales")).stop).toMatchObject({
       step_id: "llm_call_2",
       message: expect.stringContaining("behind a placeholder"),
     });

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
-import { inputFile, Project } from "../../support/project.js";
+import { diffRuns } from "../../../src/index.js";
+import { Project } from "../../support/project.js";
 import { run } from "../../support/run.js";
 
-test("traces from an export are aligned and measured", () => {
+test("traces from an export are aligned and measured", async () => {
   const project = new Project();
   const input = [{ role: "user", content: "Book it" }];
   const before = run({ id: "before" }, (trace) => {
@@ -18,7 +19,7 @@ test("traces from an export are aligned and measured", () => {
     trace.model({ cost: 0.25 });
     trace.tool("send_ticket", {});
   });
-  project.json(["ingest", inputFile([...before, ...after])]);
+  await project.analyze([...before, ...after]);
   const diff = project.json(["diff", "bef", "aft"]);
   expect(diff.steps.map(({ change }) => change).join(" ")).toBe("same added same changed removed removed added added");
   expect(diff).toMatchObject({
@@ -26,7 +27,7 @@ test("traces from an export are aligned and measured", () => {
     change: { cost_usd: "0.250000000", latency_ms: 1000, retry_count: -2, error_count: -3, step_count: 1 },
     findings: { cured: [{ failure_type: "excessive_retry", subject: "book_seat" }] },
   });
-  expect(project.json(["diff", "aft", "bef"]).findings.introduced).toHaveLength(1);
+  expect((await project.call(diffRuns, "aft", "bef")).findings.introduced).toHaveLength(1);
   const { stdout } = project.run(["diff", "aft", "bef"]);
   expect(stdout).toContain("-$0.25");
   expect(stdout).not.toContain("\u001b");
@@ -37,9 +38,9 @@ test("traces from an export are aligned and measured", () => {
   });
 });
 
-test("steps without payloads are not called the same", () => {
+test("steps without payloads are not called the same", async () => {
   const project = new Project();
   const rows = ["a", "b"].flatMap((id) => run({ id }, (trace) => trace.span({ type: "TOOL", name: "get_seat" })));
-  project.json(["ingest", inputFile(rows)]);
+  await project.analyze(rows);
   expect(project.run(["diff", "a", "b"]).stdout).toContain("1 step had no payload to compare");
 });

@@ -16,15 +16,12 @@ test("export, import and export again give the same bytes, with Python's spellin
   expect(exported).toMatch(/"cost_usd": 2\.0,[\s\S]*"metadata": \{\s*"extra": 1/);
 });
 
-test("a Langfuse trace exports as JSON and as OTLP, and both import with its totals", () => {
+test("a Langfuse trace exports as JSON and as OTLP, and both import with its totals", async () => {
   const project = new Project();
-  const { summary } = project.json(["profile", join(SAMPLES, "ui-events.jsonl"), "--keep-bodies"]);
+  const { summary } = await project.profile(join(SAMPLES, "ui-events.jsonl"), { keepBodies: true });
   for (const format of ["json", "otlp"]) {
-    const again = new Project().json([
-      "profile",
-      inputFile(project.run(["export", "--format", format]).stdout, "run.json"),
-    ]).summary;
-    expect(again, format).toMatchObject({
+    const file = inputFile(project.run(["export", "--format", format]).stdout, "run.json");
+    expect((await new Project().profile(file)).summary, format).toMatchObject({
       span_count: 6,
       error_count: 2,
       tokens: summary.tokens,

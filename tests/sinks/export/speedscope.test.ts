@@ -7,7 +7,7 @@ describe("the speedscope export", () => {
   const project = new Project();
   const exported = (options = {}) => project.use((workspace) => exportSpeedscope(workspace, options));
   beforeAll(() =>
-    project.profile([
+    project.analyze([
       ...run({ id: "one", traceName: "refund" }, (agent) => {
         for (const _ of [1, 2]) agent.tool("lookup", { id: 7 }, { error: "no", cost: 0.25 });
       }),

@@ -13,8 +13,8 @@ let problems = [];
 
 beforeAll(async () => {
   // From the CLI, so that the page holds the script as it is shipped.
-  const { files, ...report } = new Project().json(["demo", "--gallery"]);
-  gallery = { files, report };
+  const { files } = new Project().json(["demo", "--gallery"]);
+  gallery = { files, report: JSON.parse(readFileSync(files.json, "utf8")) };
   browser = await launchChromium();
 });
 afterAll(() => browser?.close());

@@ -5,7 +5,7 @@ import { costing } from "../../support/run.js";
 
 test("a second process, or a second workspace in this one, is told that the store is busy", async () => {
   const project = new Project();
-  await project.profile(costing("a", 1));
+  await project.analyze(costing("a", 1));
   await project.holdingStore("write", async () => {
     for (const args of [
       ["store", "stats"],
@@ -19,7 +19,7 @@ test("a second process, or a second workspace in this one, is told that the stor
 
 test("readers share the store", async () => {
   const project = new Project();
-  await project.profile(costing("a", 1));
+  await project.analyze(costing("a", 1));
   await project.holdingStore("read", async () => {
     const [status] = await once(project.start(["top"]), "exit");
     expect(status).toBe(0);

@@ -72,7 +72,7 @@ test("prefixes are compared across runs", async () => {
     }),
   );
   const project = new Project();
-  await project.profile(rows);
+  await project.analyze(rows);
   const found = await project.sql(`
     SELECT detail->>'cause' AS cause, wasted_cost_usd AS waste, potential_savings_usd AS potential
     FROM issues WHERE kind = 'cache_miss' ORDER BY cause`);

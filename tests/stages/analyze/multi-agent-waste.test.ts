@@ -29,7 +29,7 @@ cases("multi_agent_waste", [
 test("the observed baseline is the median of matching, successful single-agent runs", async () => {
   const task = (id, name, input, steps) => run({ id, root: { type: "AGENT", name, input } }, steps);
   const project = new Project();
-  await project.profile([
+  await project.analyze([
     ...task("multi", "Refund_Flow", "same", (r) => [
       r.model({ cost: 4 }),
       r.model({ cost: 6, parent: agent(r, "helper") }),

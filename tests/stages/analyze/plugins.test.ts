@@ -1,10 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { importRuns } from "../../../src/index.js";
 import { sample } from "../../support/agent-replay.js";
 import { Project } from "../../support/project.js";
 
-test("plugins run in the workers, and one that throws is named while the others finish", () => {
+test("plugins run in the workers, and one that throws is named while the others finish", async () => {
   const project = new Project();
   const plugin = (name, source) => writeFileSync(join(project.root, name), source);
   plugin(
@@ -15,7 +16,7 @@ test("plugins run in the workers, and one that throws is named while the others 
   );
   plugin("bad.mjs", 'export default function explodes() { throw new Error("oops"); }');
   plugin("broken.mjs", "export default {");
-  project.json(["import", sample("readme-support-agent")]);
+  await project.call(importRuns, sample("readme-support-agent"));
 
   const { findings, warnings } = project.json([
     "analyze",

@@ -28,9 +28,9 @@ cases(
   },
 );
 
-test("analyze spec-violations says when it has no contract to check", () => {
+test("analyze spec-violations says when it has no contract to check", async () => {
   const project = new Project();
-  project.json(["ingest", inputFile(JSON.stringify({ data: storyRows() }), "observations.json")]);
+  await project.ingest(inputFile(JSON.stringify({ data: storyRows() }), "observations.json"));
   expect(project.run(["analyze", "spec-violations"]).stderr).toMatch(/^warning: Nothing was checked/);
   expect(project.run(["analyze"]).stderr).toBe("");
 });

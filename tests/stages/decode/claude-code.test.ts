@@ -64,16 +64,17 @@ describe("Claude Code", () => {
     const paths = [inputFile(session), inputFile(fork)];
     const together = await read(null, { paths });
     expect(together.tokens).toBe(150 + 107);
+    const { summary } = await together.project.profile();
     for (const [first, second] of [paths, paths.toReversed()]) {
       const { project } = await read(null, { paths: [first] });
       expect((await project.profile(second)).summary).toMatchObject({
-        total_cost_usd: together.report.summary.total_cost_usd,
+        total_cost_usd: summary.total_cost_usd,
         span_count: together.spans.length,
       });
     }
   });
 
-  test("a projects folder is read with no complaint about the files beside the transcripts", () => {
+  test("a projects folder is read with no complaint about the files beside the transcripts", async () => {
     const folder = tempFolder();
     const files = {
       "p/main.jsonl": jsonl(session.filter(({ type }) => type !== "a-future-type")),
@@ -86,7 +87,7 @@ describe("Claude Code", () => {
       mkdirSync(dirname(join(folder, name)), { recursive: true });
       writeFileSync(join(folder, name), content);
     }
-    expect(new Project().json(["ingest", folder])).toMatchObject({ span_count: 5, warnings: [] });
+    expect(await new Project().ingest(folder)).toMatchObject({ span_count: 5, warnings: [] });
   });
 
   test("tool ids that repeat are separate runs, and compaction and a failed request lose nothing", async () => {

@@ -128,8 +128,8 @@ describe("Codex", () => {
       }),
       count(6, 50, 50),
     ];
-    const { spans, report } = await read(null, { paths: [inputFile(parent), inputFile(child)] });
-    expect(report.summary.trace_count).toBe(1);
+    const { spans, project } = await read(null, { paths: [inputFile(parent), inputFile(child)] });
+    expect((await project.profile()).summary.trace_count).toBe(1);
     expect(spans.filter(({ kind }) => kind === "model").map(({ model }) => model)).toEqual([
       "gpt-5",
       "gpt-5-mini",

@@ -13,11 +13,10 @@ import {
 import { genAi, openInference } from "../../../bench/sources/otel-attributes.js";
 import { langsmith, spans } from "../../../bench/sources/records.js";
 import { inputFile, jsonl, Project } from "../../support/project.js";
-import { csv, parquet, read, zstd } from "../../support/sources.js";
+import { at, csv, parquet, spansOf, zstd } from "../../support/sources.js";
 import { story } from "../../support/story.js";
 
-const run = story();
-const otlpSpans = run.map((row) => otlpSpan(genAi, row, run));
+const otlpSpans = (run) => run.map((row) => otlpSpan(genAi, row, run));
 const snakeCase = (value) =>
   JSON.stringify(value).replace(/(?<!\\)"[a-z]+[A-Z]\w*":/g, (key) =>
     key.replace(/[A-Z]/g, (c) => `_${c.toLowerCase()}`),
@@ -35,11 +34,11 @@ const python = (value) =>
 const status = (row) => (row.level === "ERROR" ? 2 : 0);
 
 const OTHER_SHAPES = {
-  "an indented OTLP document": () => JSON.stringify(otlpBatch(otlpSpans), null, 1),
-  "an array of batches with base64 ids and named enums": () =>
+  "an indented OTLP document": (run) => JSON.stringify(otlpBatch(otlpSpans(run)), null, 1),
+  "an array of batches with base64 ids and named enums": (run) =>
     JSON.stringify([
       otlpBatch(
-        otlpSpans.map((span) => ({
+        otlpSpans(run).map((span) => ({
           ...span,
           traceId: base64(span.traceId),
           spanId: base64(span.spanId),
@@ -48,21 +47,22 @@ const OTHER_SHAPES = {
         })),
       ),
     ]),
-  "Collector lines of one span each, sent twice, with logs between": () =>
-    jsonl([...otlpSpans, ...otlpSpans].flatMap((span) => [otlpBatch([span]), { resourceLogs: [] }])),
-  "a Tempo download": () =>
-    JSON.stringify(otlpBatch(otlpSpans))
+  "Collector lines of one span each, sent twice, with logs between": (run) =>
+    jsonl([...otlpSpans(run), ...otlpSpans(run)].flatMap((span) => [otlpBatch([span]), { resourceLogs: [] }])),
+  "a Tempo download": (run) =>
+    JSON.stringify(otlpBatch(otlpSpans(run)))
       .replace("resourceSpans", "batches")
       .replace("scopeSpans", "instrumentationLibrarySpans")
       .replace(/Nano":"(\d+)"/g, 'Nano":$1'),
-  "Phoenix's OTLP in snake case": () => snakeCase(otlp(openInference)(run)[0]),
-  "a bare protobuf body": () => otlpProtobuf(genAi, run),
-  "zstd protobuf frames": () => framed(zstd(otlpProtobuf(genAi, run))),
-  "zstd JSON frames": () => Buffer.concat(otlpSpans.map((span) => framed(zstd(JSON.stringify(otlpBatch([span])))))),
-  "a zstd stream of frames": () => zstd(ENCODERS["otlp-protobuf"](run)),
-  "a zstd Codex rollout": () => zstd(ENCODERS.codex(run)),
-  "a gzipped Claude Code log": () => gzipSync(ENCODERS["claude-code"](run)),
-  Jaeger: () => {
+  "Phoenix's OTLP in snake case": (run) => snakeCase(otlp(openInference)(run)[0]),
+  "a bare protobuf body": (run) => otlpProtobuf(genAi, run),
+  "zstd protobuf frames": (run) => framed(zstd(otlpProtobuf(genAi, run))),
+  "zstd JSON frames": (run) =>
+    Buffer.concat(otlpSpans(run).map((span) => framed(zstd(JSON.stringify(otlpBatch([span])))))),
+  "a zstd stream of frames": (run) => zstd(ENCODERS["otlp-protobuf"](run)),
+  "a zstd Codex rollout": (run) => zstd(ENCODERS.codex(run)),
+  "a gzipped Claude Code log": (run) => gzipSync(ENCODERS["claude-code"](run)),
+  Jaeger: (run) => {
     const spans = run.map((row) => ({
       traceID: row.traceId,
       spanID: row.id,
@@ -80,7 +80,7 @@ const OTHER_SHAPES = {
     }));
     return JSON.stringify({ data: [{ traceID: run[0].traceId, spans, processes: {} }], total: 0 });
   },
-  "a Python dump with integer ids": () => {
+  "a Python dump with integer ids": (run) => {
     const spans = run.map((row) => ({
       name: row.name,
       context: { trace_id: `#${row.traceId}`, span_id: `#${row.id}` },
@@ -92,7 +92,7 @@ const OTHER_SHAPES = {
     }));
     return JSON.stringify({ spans }).replace(/"#(\w+)"/g, (_, hex) => BigInt(`0x${hex}`).toString());
   },
-  "a JavaScript dump": () =>
+  "a JavaScript dump": (run) =>
     run.map((row) => ({
       name: row.name,
       spanContext: { traceId: row.traceId, spanId: row.id },
@@ -102,19 +102,19 @@ const OTHER_SHAPES = {
       status: { code: status(row), message: row.statusMessage },
       attributes: genAi(row, run),
     })),
-  "a Phoenix API page": () => JSON.stringify({ data: phoenix(run), next_cursor: null }),
-  "a Phoenix CLI trace": () =>
+  "a Phoenix API page": (run) => JSON.stringify({ data: phoenix(run), next_cursor: null }),
+  "a Phoenix CLI trace": (run) =>
     JSON.stringify({ traceId: run[0].traceId, spans: phoenix(run), rootSpan: phoenix(run).at(-1) }),
-  "a Phoenix dataframe as JSONL": () =>
+  "a Phoenix dataframe as JSONL": (run) =>
     phoenixDataframe(run).map((row) => ({
       ...row,
       start_time: Date.parse(row.start_time),
       end_time: Date.parse(row.end_time),
     })),
-  "a Phoenix dataframe as CSV, with Python literals": () => csv(phoenixDataframe(run), python),
-  "a Phoenix dataframe as Parquet": () => parquet(phoenixDataframe(run)),
-  "a LangSmith v1 page": () => JSON.stringify({ runs: langsmith(run), cursors: { next: null } }),
-  "a LangSmith v2 page": () => {
+  "a Phoenix dataframe as CSV, with Python literals": (run) => csv(phoenixDataframe(run), python),
+  "a Phoenix dataframe as Parquet": (run) => parquet(phoenixDataframe(run)),
+  "a LangSmith v1 page": (run) => JSON.stringify({ runs: langsmith(run), cursors: { next: null } }),
+  "a LangSmith v2 page": (run) => {
     const items = langsmith(run).map(({ parent_run_id, dotted_order, run_type, ...rest }) => ({
       ...rest,
       run_type: run_type.toUpperCase(),
@@ -122,8 +122,8 @@ const OTHER_SHAPES = {
     }));
     return JSON.stringify({ items, next_cursor: null });
   },
-  "a LangSmith tree": () => JSON.stringify({ ...langsmith(run).at(-1), child_runs: langsmith(run).slice(0, -1) }),
-  "LangSmith posts and patches, patches first": () =>
+  "a LangSmith tree": (run) => JSON.stringify({ ...langsmith(run).at(-1), child_runs: langsmith(run).slice(0, -1) }),
+  "LangSmith posts and patches, patches first": (run) =>
     langsmith(run).flatMap(({ end_time, outputs, error, prompt_tokens, completion_tokens, total_tokens, ...post }) => {
       const { id, trace_id, dotted_order } = post;
       return [
@@ -131,7 +131,7 @@ const OTHER_SHAPES = {
         { operation: "post", ...post },
       ];
     }),
-  "a LangSmith bulk export": () =>
+  "a LangSmith bulk export": (run) =>
     parquet(
       langsmith(run).map((row) => ({
         ...row,
@@ -140,62 +140,82 @@ const OTHER_SHAPES = {
         extra: JSON.stringify(row.extra),
       })),
     ),
-  "the span format as CSV": () => csv(spans(run)),
+  "the span format as CSV": (run) => csv(spans(run)),
 };
 
-const SHAPES = {
-  ...Object.fromEntries(Object.entries(ENCODERS).map(([name, encode]) => [name, () => encode(run)])),
-  ...OTHER_SHAPES,
-};
+const SHAPES = { ...ENCODERS, ...OTHER_SHAPES };
+const NAMES = Object.keys(SHAPES);
+const DAY = 86_400;
 
-/** What must not depend on who recorded the run. A coding agent's log names the agent after the program. */
-async function outcome(content, options = {}) {
-  const isPath = typeof content === "string" && content.endsWith(".parquet");
-  const { project, spans } = await read(content, { ...options, paths: isPath ? [content] : undefined });
-  const place = (id) => spans.findIndex(({ span_id }) => span_id === id);
-  const tree = spans.map((span) => ({
-    kind: span.kind,
-    name: span.kind === "agent" ? "" : span.name,
-    parent: place(span.parent_id),
-    start: span.start,
-    failed: span.status === "error",
-    tokens: [span.input_tokens, span.cache_read_tokens, span.output_tokens, span.reasoning_tokens],
-    cost: span.cost,
-  }));
-  const findings = await project.sql("SELECT kind, count(*) AS count FROM issues GROUP BY kind ORDER BY kind");
-  return { project, tree, findings };
+async function fileOf(name, run) {
+  const content = await SHAPES[name](run);
+  return typeof content === "string" && content.endsWith(".parquet") ? content : inputFile(content);
+}
+
+/**
+ * What must not depend on who recorded a run, for the run on each day of a store. A coding agent's log names the agent
+ * after the program.
+ */
+async function outcomesByDay(project) {
+  const all = await spansOf(project);
+  const issues = await project.sql("SELECT trace_id, kind FROM issues ORDER BY kind");
+  const dayOf = ({ start }) => Math.floor((start / 1000 - Date.parse(at(0))) / 1000 / DAY);
+  const outcomes = {};
+  for (const day of new Set(all.map(dayOf))) {
+    const spans = all.filter((span) => dayOf(span) === day);
+    const place = (id) => spans.findIndex(({ span_id }) => span_id === id);
+    const tree = spans.map((span) => ({
+      kind: span.kind,
+      name: span.kind === "agent" ? "" : span.name,
+      parent: place(span.parent_id),
+      start: span.start - day * DAY * 1e6,
+      failed: span.status === "error",
+      tokens: [span.input_tokens, span.cache_read_tokens, span.output_tokens, span.reasoning_tokens],
+      cost: span.cost,
+    }));
+    const findings = issues.filter((issue) => spans.some(({ trace_id }) => trace_id === issue.trace_id));
+    outcomes[day] = { tree, findings: findings.map(({ kind }) => kind) };
+  }
+  return outcomes;
 }
 
 describe("one run gives the same tree, tokens, cost and findings", () => {
   let expected;
+  let outcomes;
+  let stored;
   beforeAll(async () => {
-    expected = await outcome(run);
+    const alone = new Project();
+    await alone.analyze(story());
+    expected = (await outcomesByDay(alone))[0];
+
+    // The shapes share one store. Each tells the story on a day of its own, under ids of its own.
+    const paths = [];
+    for (const [day, name] of NAMES.entries()) paths.push(await fileOf(name, story(day + 1, day * DAY)));
+    const project = new Project();
+    await project.profile(paths);
+    outcomes = await outcomesByDay(project);
+    stored = await project.everything();
   });
 
   test("as a Langfuse export", () => {
     expect(expected.tree).toHaveLength(12);
     expect(expected.tree.filter(({ cost }) => cost > 0)).toHaveLength(6);
-    expect(expected.findings.map(({ kind }) => kind)).toEqual(
-      expect.arrayContaining(["retry_loop", "oversized_result"]),
-    );
+    expect(expected.findings).toEqual(expect.arrayContaining(["retry_loop", "oversized_result"]));
   });
 
-  test.each(Object.keys(SHAPES))("as %s, with no secret stored", async (name) => {
-    const { project, tree, findings } = await outcome(await SHAPES[name]());
-    expect(tree).toEqual(expected.tree);
-    expect(findings).toEqual(expected.findings);
-    expect(await project.everything()).not.toContain("canary");
+  test.each(NAMES)("as %s, with no secret stored", (name) => {
+    expect(outcomes[NAMES.indexOf(name)]).toEqual(expected);
+    expect(Object.keys(outcomes)).toHaveLength(NAMES.length);
+    expect(stored.match(/canary.{0,80}/)?.[0]).toBeUndefined();
   });
 });
 
 test("a folder of every shape gives the same spans at any chunk size, worker count and file order", async () => {
   const paths = [];
-  for (const write of Object.values(SHAPES)) {
-    const content = await write();
-    paths.push(String(content).endsWith(".parquet") ? content : inputFile(content));
-  }
-  const stored = async (options) => {
-    const { project } = await read(null, options);
+  for (const name of NAMES) paths.push(await fileOf(name, story()));
+  const stored = async ({ paths, ...options }) => {
+    const project = new Project();
+    await project.ingest(paths, options);
     return project.sql("SELECT * EXCLUDE (import_id) FROM imported_spans ORDER BY ALL");
   };
   const expected = await stored({ paths });
@@ -205,7 +225,7 @@ test("a folder of every shape gives the same spans at any chunk size, worker cou
 
 test("--source overrides recognition", () => {
   // With attributes it would be taken for an OpenTelemetry span, whose kind is elsewhere.
-  const path = inputFile(spans(run).map((row) => ({ ...row, attributes: {} })));
+  const path = inputFile(spans(story()).map((row) => ({ ...row, attributes: {} })));
   expect(new Project().json(["profile", path, "--source", "spans"]).summary).toMatchObject({
     span_count: 12,
     issues_by_kind: { retry_loop: 1 },

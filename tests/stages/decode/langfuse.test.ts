@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { profile } from "../../../src/index.js";
 import { money } from "../../../src/model/money.js";
 import { Project, SAMPLES } from "../../support/project.js";
 
@@ -61,15 +62,15 @@ test.each(["UTC", "Asia/Kolkata", "America/Los_Angeles"])("all samples together 
 
 test("every shape of one payload has the same hash", async () => {
   const project = new Project();
-  await project.profile(paths);
+  await project.ingest(paths);
   const hashes = await project.sql(`
     SELECT count(DISTINCT input_hash) AS inputs, count(DISTINCT output_hash) AS outputs FROM imported_spans GROUP BY span_id`);
   expect(hashes.every(({ inputs, outputs }) => inputs === 1 && outputs <= 1)).toBe(true);
 });
 
-test("a folder is walked, and a file that is not an export is named and passed over", () => {
-  const { summary, ingest } = new Project().json(["profile", SAMPLES]);
-  expectTotals(summary);
+test("a folder is walked, and a file that is not an export is named and passed over", async () => {
+  const { report, ingest } = await new Project().call(profile, [SAMPLES]);
+  expectTotals(report.summary);
   expect(ingest.warnings).toEqual([
     expect.stringContaining("api-429.json holds an error from the Langfuse API"),
     expect.stringMatching(/Skipped .*expected\.json.*not a trace record/),
@@ -78,7 +79,7 @@ test("a folder is walked, and a file that is not an export is named and passed o
 
 test("trace and score files enrich spans that were imported and analyzed before them", async () => {
   const project = new Project();
-  await project.profile(join(SAMPLES, "api-v1-observations"));
+  await project.analyze(join(SAMPLES, "api-v1-observations"));
   const query =
     "SELECT DISTINCT trace_name, user_hash IS NOT NULL AS has_user, session_hash IS NOT NULL AS has_session, tags, scores FROM normalized_spans";
   expect(await project.sql(query)).toMatchObject([{ has_user: false, has_session: false, tags: null, scores: null }]);
@@ -91,7 +92,7 @@ test("trace and score files enrich spans that were imported and analyzed before 
   expect(await project.everything()).not.toMatch(/user-17|session-5/);
 });
 
-test("a file of traces alone is accepted with a warning", () => {
-  const { warnings } = new Project().json(["ingest", join(SAMPLES, "ui-traces.jsonl")]);
+test("a file of traces alone is accepted with a warning", async () => {
+  const { warnings } = await new Project().ingest(join(SAMPLES, "ui-traces.jsonl"));
   expect(warnings).toEqual([expect.stringContaining("no observations")]);
 });

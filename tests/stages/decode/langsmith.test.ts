@@ -21,8 +21,8 @@ describe("LangSmith", () => {
     ["the root alone", [root]],
     ["a tree with a run missing from its middle", [root, call]],
   ])("rolled-up figures count once in %s", async (_, runs) => {
-    const { tokens, report } = await read(runs);
-    expect([tokens, report.summary.total_cost_usd]).toEqual([1000, "0.500000000"]);
+    const { tokens, project } = await read(runs);
+    expect([tokens, (await project.profile()).summary.total_cost_usd]).toEqual([1000, "0.500000000"]);
   });
 
   test("also when the call arrives after the root has been analyzed", async () => {

@@ -173,14 +173,12 @@ describe("OpenTelemetry", () => {
     );
   });
 
-  test("exactly 1,000 spans from Phoenix get a warning", () => {
+  test("exactly 1,000 spans from Phoenix get a warning", async () => {
     const rows = Array.from({ length: 1000 }, (_, id) => ({
       "context.trace_id": "t",
       "context.span_id": `s${id}`,
       start_time: at(0),
     }));
-    expect(new Project().json(["ingest", inputFile(rows)]).warnings).toEqual([
-      expect.stringContaining("exactly 1,000"),
-    ]);
+    expect((await new Project().ingest(rows)).warnings).toEqual([expect.stringContaining("exactly 1,000")]);
   });
 });

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
-import { inputFile, Project } from "../../support/project.js";
+import { showRun } from "../../../src/index.js";
+import { Project } from "../../support/project.js";
 import { run } from "../../support/run.js";
 
-test("a transcript becomes calls that remember their message, beside runs that have a clock", () => {
+test("a transcript becomes calls that remember their message, beside runs that have a clock", async () => {
   const call = (id) => ({
     role: "assistant",
     tool_calls: [{ id: "same", function: { name: "get_order", arguments: JSON.stringify({ order_id: id }) } }],
@@ -17,15 +18,12 @@ test("a transcript becomes calls that remember their message, beside runs that h
     { role: "assistant", content: "It has shipped." },
   ];
   const project = new Project();
-  const { summary } = project.json([
-    "profile",
-    inputFile([
-      { id: "chat", model: "gpt-4.1", usage: { prompt_tokens: 1000, completion_tokens: 0 }, messages },
-      ...run({}, () => {}),
-    ]),
+  const { summary } = await project.profile([
+    { id: "chat", model: "gpt-4.1", usage: { prompt_tokens: 1000, completion_tokens: 0 }, messages },
+    ...run({}, () => {}),
   ]);
   expect(summary).toMatchObject({ first_seen: "2026-11-02T09:00:00.000Z", total_cost_usd: "0.002000000" });
-  const { spans, diagnosis } = project.json(["show", "chat"]);
+  const { spans, diagnosis } = await project.call(showRun, "chat");
   expect(spans.map(({ kind, message_index, error }) => [kind, message_index, error !== null])).toEqual([
     ["agent", null, false],
     ["model", 1, false],

@@ -13,7 +13,7 @@ test("cost is split among its sources, new and re-sent, and what is not exported
     { role: "tool", name: "search", content: prose("r", 450) },
   ];
   const project = new Project();
-  await project.profile(
+  await project.analyze(
     run({}, (r) => {
       r.model({ input: first, usage: { input: 5400, output: 50 } });
       r.tool("search", {}, { cost: 0.01 });

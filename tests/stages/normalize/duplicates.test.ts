@@ -12,7 +12,7 @@ test("of several copies the latest wins, then one that ended, and gaps are fille
   ];
   for (const rows of [copies, copies.toReversed()]) {
     const project = new Project();
-    await project.profile([root, ...rows]);
+    await project.analyze([root, ...rows]);
     const spans = await project.sql(
       "SELECT cost_usd, prompt_name, has_input, copies FROM normalized_spans WHERE kind = 'model'",
     );
