@@ -4,6 +4,8 @@ import { EndToEndFirst } from "./tests/support/sequencer.js";
 import { SkipReporter } from "./tests/support/skip-reporter.js";
 
 export default defineConfig({
+  // The default leaves out .cts.
+  oxc: { include: /\.(c?ts|tsx)$/ },
   test: {
     include: ["tests/**/*.test.ts"],
     globalSetup: "tests/support/build.ts",

@@ -2,7 +2,7 @@ import type { ImportSource } from "../sinks/store/imported/journal.js";
 import type { Store } from "../sinks/store/store.js";
 
 /** Where an input's records are. */
-export type Content =
+export type InputContent =
   /** In any container. A file can be read again, and from any place. */
   | { type: "file"; path: string; size: number }
   /** Bytes that come once, in order. `open` is called when their turn comes. */
@@ -14,7 +14,7 @@ export type Content =
 export interface Input extends ImportSource {
   /** As the user would write it, for messages. */
   label: string;
-  content: Content;
+  content: InputContent;
   /** Found by walking a folder, where files that are not exports are to be expected. */
   found?: boolean;
   /** What each line is to the user, if we made the lines ourselves: "run". */

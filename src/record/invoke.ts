@@ -3,7 +3,7 @@ import type { RunStep } from "../model/run-document.js";
 import { type StepNotes, stepNotes } from "../model/run-notes.js";
 import { attempt } from "./faults.js";
 import { servedNotes } from "./fork/plan.js";
-import { type Call, type Recording, scope, textOf } from "./recording.js";
+import { type RecordedCall, type Recording, scope, textOf } from "./recording.js";
 import { snapshotObject } from "./snapshot.js";
 import type { StepType } from "./types.js";
 
@@ -46,7 +46,7 @@ function errorProperties(error: unknown): JsonObject | undefined {
 
 export async function runLive(
   recording: Recording,
-  call: Call,
+  call: RecordedCall,
   callable: Callable,
   notes?: StepNotes,
 ): Promise<unknown> {
@@ -69,7 +69,12 @@ export async function runLive(
   return result;
 }
 
-export function serve(recording: Recording | undefined, call: Call, served: Served, notes?: StepNotes): unknown {
+export function serve(
+  recording: Recording | undefined,
+  call: RecordedCall,
+  served: Served,
+  notes?: StepNotes,
+): unknown {
   const { result, error = null, usage, inner } = served;
   if (recording) {
     const step = recording.begin(call);

@@ -5,10 +5,9 @@ import { join, resolve } from "node:path";
 import { dataPaths } from "../config/paths.js";
 import { errorMessage } from "../model/errors.js";
 import { isObject } from "../model/json.js";
-import type { StepNotes } from "../model/run-notes.js";
+import type { RunNotes, StepNotes } from "../model/run-notes.js";
 import { toText } from "../payload/values.js";
 import { attempt } from "./faults.js";
-import { activeFork } from "./fork/session.js";
 import { loadPolicy } from "./policy.js";
 import { snapshot, snapshotObject } from "./snapshot.js";
 import { StepProtector } from "./step-protector.js";
@@ -23,7 +22,7 @@ import {
 } from "./types.js";
 
 /** A call as it starts. */
-export interface Call {
+export interface RecordedCall {
   type: StepType;
   name: string | null;
   /** A snapshot. */
@@ -31,7 +30,7 @@ export interface Call {
   metadata?: unknown;
 }
 
-export interface OpenStep extends Call {
+export interface OpenStep extends RecordedCall {
   n: number;
   id: string;
   parentId: string | null;
@@ -64,6 +63,13 @@ function isoMicros(micros: number): string {
   return `${new Date(Math.floor(micros / 1000)).toISOString().slice(0, -1)}${String(micros % 1000).padStart(3, "0")}Z`;
 }
 
+/** A fork or replay that started this process, and that may take a run for its own. */
+export interface RunClaimer {
+  readonly root: string;
+  offer(recording: Recording): void;
+  lineageOf(recording: Recording): RunNotes | undefined;
+}
+
 /** One run being written to its own file, so that processes need no lock. */
 export class Recording {
   readonly run: Run;
@@ -77,8 +83,10 @@ export class Recording {
   private count = 0;
   private mayBeTorn = false;
 
-  constructor({ agent, task, metadata, redact, root }: TraceOptions) {
-    const fork = activeFork();
+  constructor(
+    { agent, task, metadata, redact, root }: TraceOptions,
+    private readonly fork: RunClaimer | null,
+  ) {
     const folder = fork?.root ?? workspaceRoot(root);
     this.run = {
       run_id: `run_${randomBytes(6).toString("hex")}`,
@@ -96,10 +104,10 @@ export class Recording {
   }
 
   header(): Run {
-    return this.protector.run(this.run, activeFork()?.lineageOf(this));
+    return this.protector.run(this.run, this.fork?.lineageOf(this));
   }
 
-  begin({ type, name, input, metadata }: Call, parentId = this.enclosingStep()): OpenStep {
+  begin({ type, name, input, metadata }: RecordedCall, parentId = this.enclosingStep()): OpenStep {
     const n = ++this.count;
     return { type, name, input, metadata, n, id: `${type}_${n}`, parentId, start: this.now() };
   }

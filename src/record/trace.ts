@@ -28,7 +28,7 @@ export class RunRecorder {
   readonly #recording: Recording;
 
   constructor(options: TraceOptions) {
-    this.#recording = new Recording(options);
+    this.#recording = new Recording(options, activeFork());
     this.run = this.#recording.run;
     this.steps = this.#recording.steps;
   }

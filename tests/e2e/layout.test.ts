@@ -16,7 +16,9 @@ const FILES = new Map(
     .filter((path) => /\.(tsx?|cts)$/.test(path))
     .map((path) => {
       const text = read(`src/${path}`);
-      const names = [...text.matchAll(/(?:\bfrom |\bimport |\bimport\(\s*|\brequire\()"([^"]+)"/g)].map(([, name]) => name);
+      const names = [...text.matchAll(/(?:\bfrom |\bimport |\bimport\(\s*|\brequire\()"([^"]+)"/g)].map(
+        ([, name]) => name,
+      );
       const own = names.filter((name) => /^\..*js$/.test(name));
       const imports = own.map((name) => posix.join(posix.dirname(path), name).replace(/\.c?js$/, ""));
       return [path.replace(/\.\w+$/, ""), { text, imports }];
@@ -102,17 +104,22 @@ describe("boundaries", () => {
   test("only privacy/ makes safe text", () => {
     // Reading stored text back is no new text.
     const readers = ["model/packed-facts: as Digest"];
-    expect(offenders("privacy/", /\bas (unknown as )?(SafeText|Digest|Terms|(Span|Trace|Score|Run|Body)Row)\b/)).toEqual(readers);
+    expect(
+      offenders("privacy/", /\bas (unknown as )?(SafeText|Digest|Terms|(Span|Trace|Score|Run|Body)Row)\b/),
+    ).toEqual(readers);
   });
 
   test("no later stage tests where a span came from", () => {
-    const named = /\bsource (===?|!==|<>) ["'](langfuse|langsmith|phoenix|otel|claude-code|codex|transcript|agent-replay)/;
+    const named =
+      /\bsource (===?|!==|<>) ["'](langfuse|langsmith|phoenix|otel|claude-code|codex|transcript|agent-replay)/;
     expect(offenders("stages/decode/", named)).toEqual([]);
   });
 
   test("one name means one thing", () => {
     const declared = [...FILES].flatMap(([file, { text }]) =>
-      file.startsWith("demo/") ? [] : [...text.matchAll(/^export (?:class|interface|type) (\w+)/gm)].map(([, name]) => name),
+      file.startsWith("demo/")
+        ? []
+        : [...text.matchAll(/^export (?:class|interface|type) (\w+)/gm)].map(([, name]) => name),
     );
     expect(declared.filter((name, index) => declared.indexOf(name) < index)).toEqual([]);
   });
@@ -126,7 +133,9 @@ describe("the docs", () => {
   });
 
   test("name only source files that exist", () => {
-    const named = [...read("docs/architecture.md").matchAll(/`(?:src\/)?((?:[\w-]+\/)+[\w-]+)\.ts`/g)].map(([, path]) => path);
+    const named = [...read("docs/architecture.md").matchAll(/`(?:src\/)?((?:[\w-]+\/)+[\w-]+)\.ts`/g)].map(
+      ([, path]) => path,
+    );
     expect(named.length).toBeGreaterThan(10);
     const exists = (path) => [...FILES.keys()].some((file) => file.endsWith(path));
     expect(named.filter((path) => !exists(path))).toEqual([]);

@@ -52,7 +52,10 @@ test("nothing is acknowledged that was not committed", async () => {
     yield lines("second");
     controller.abort();
   }
-  const inputs = [textInput("first", lines("first"), async () => void told.push("first")), streamInput("next", stopping)];
+  const inputs = [
+    textInput("first", lines("first"), async () => void told.push("first")),
+    streamInput("next", stopping),
+  ];
   await new Project().use(async (workspace) => {
     await expect(store(workspace, inputs, { signal: controller.signal })).rejects.toThrow(/abort/);
     expect((await top(workspace)).rows).toEqual([]);

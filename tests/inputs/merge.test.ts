@@ -3,9 +3,8 @@ import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { ENCODERS } from "../../bench/sources/index.js";
 import { generateFleet } from "../../src/demo/gallery/fleet.js";
-import { exportStore, profile } from "../../src/index.js";
-import { parquetFiles } from "../../src/sinks/parquet.js";
-import { isStoreExport, mergeStoreExport } from "../../src/stages/merge/index.js";
+import { exportStore, ingest, profile } from "../../src/index.js";
+import { parquetFiles } from "../../src/sinks/store/exports/parquet.js";
 import { inputFile, Project, stable, tempFolder } from "../support/project.js";
 import { chat, count, holding, prune, reportOf } from "../support/stores.js";
 import { story } from "../support/story.js";
@@ -17,8 +16,7 @@ async function exported(project, folder = tempFolder()) {
   return folder;
 }
 
-const merge = (project, folder, options = {}) =>
-  project.use((workspace) => mergeStoreExport(workspace, folder), options);
+const merge = (project, folder, options = {}) => project.use((workspace) => ingest(workspace, [folder]), options);
 describe("export and merge", () => {
   let whole = null;
   const halves = [];
@@ -31,12 +29,12 @@ describe("export and merge", () => {
   test("two halves merged give the report of the whole, and merging again changes nothing", async () => {
     const project = new Project();
     const results = [await merge(project, halves[1]), await merge(project, halves[0])];
-    expect(results[0].spans + results[1].spans).toBe(fleet.length);
+    expect(results[0].span_count + results[1].span_count).toBe(fleet.length);
     expect(whole.summary.fix_count).toBeGreaterThan(3);
     expect(await reportOf(project)).toEqual(whole);
 
     for (const folder of [...halves, await exported(project)])
-      expect(await merge(project, folder)).toEqual({ spans: 0, bytes: 0, unchanged: true });
+      expect(await merge(project, folder)).toMatchObject({ span_count: 0, bytes: 0, unchanged_file_count: 1 });
     expect(await count(project, "imported_spans")).toBe(fleet.length);
   });
 
@@ -44,12 +42,12 @@ describe("export and merge", () => {
     const input = inputFile([...chat("a", 0), ...chat("b", 1)], "private-folder/export.jsonl");
     const project = await holding(input);
     const { path, tables } = project.json(["store", "export", "out"]);
-    expect(isStoreExport(path)).toBe(true);
+    expect(readdirSync(path)).toContain("agentprof-export.json");
     expect(tables).toMatchObject({ normalized_spans: 4, imported_spans: 4, normalized_traces: 2 });
     expect(readdirSync(join(path, "normalized_spans"))).toEqual(["day=2026-11-02", "day=2026-11-03"]);
     const [row] = await project.sql(`SELECT path FROM '${path}/imports/*.parquet'`);
     expect(row.path).toMatch(/^export:\w+\/export\.jsonl$/);
-    expect((await merge(project, path)).unchanged).toBe(true);
+    expect((await merge(project, path)).unchanged_file_count).toBe(1);
   });
 
   test("a later export adds only what is new, and a fuller one restores what a pruned one lacked", async () => {
@@ -58,9 +56,9 @@ describe("export and merge", () => {
     await prune(source, { before: "2026-11-04" });
     const folder = await exported(source);
     const target = new Project();
-    expect((await merge(target, folder)).spans).toBe(2);
+    expect((await merge(target, folder)).span_count).toBe(2);
     await source.analyze(chat("newest", 6));
-    expect((await merge(target, await exported(source, folder))).spans).toBe(2);
+    expect((await merge(target, await exported(source, folder))).span_count).toBe(2);
     await merge(target, full);
     expect(await count(target, "imported_spans")).toBe(6);
     expect(await target.sql("SELECT body FROM bodies WHERE body LIKE '%words of%' ORDER BY body")).toHaveLength(2);

@@ -57,7 +57,10 @@ test("a query that would never end is interrupted", async () => {
   await project.use(async (workspace) => {
     await sql(workspace, "SELECT 1");
     const endless = "SELECT sum(hash(a)) FROM range(1000000000000000) numbers(a)";
-    await expect(sql(workspace, endless, { signal: AbortSignal.timeout(100) })).rejects.toHaveProperty("name", "TimeoutError");
+    await expect(sql(workspace, endless, { signal: AbortSignal.timeout(100) })).rejects.toHaveProperty(
+      "name",
+      "TimeoutError",
+    );
     const own = workspace.store.read({ signal: AbortSignal.timeout(100) }, ({ db }) => db.one(endless));
     await expect(own).rejects.toHaveProperty("name", "TimeoutError");
     expect(await sql(workspace, "SELECT 1 AS one")).toEqual([{ one: 1 }]);
@@ -85,7 +88,9 @@ test("a pull stops while its server is silent", async () => {
   await once(server, "listening");
   try {
     const env = { ...ENV, PHOENIX_HOST: `http://127.0.0.1:${server.address().port}` };
-    const pulling = new Project().use((workspace) => pull(workspace, "phoenix", { signal: controller.signal }), { env });
+    const pulling = new Project().use((workspace) => pull(workspace, "phoenix", { signal: controller.signal }), {
+      env,
+    });
     await expect(pulling).rejects.toBe(REASON);
   } finally {
     server.closeAllConnections();

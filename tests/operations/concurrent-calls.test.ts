@@ -89,10 +89,7 @@ test("ingests at once each store their own file, and a read between them sees wh
   const project = new Project();
   await project.ingest(files[0]);
   const answers = await project.use((workspace) =>
-    atOnce(
-      workspace,
-      [...files.slice(1).flatMap((file) => [(w) => ingest(w, [file]), top])],
-    ),
+    atOnce(workspace, [...files.slice(1).flatMap((file) => [(w) => ingest(w, [file]), top])]),
   );
   expect(answers.filter((_, index) => index % 2 === 0).map(({ span_count }) => span_count)).toEqual([4, 5, 6]);
   for (const { total_cost_usd } of answers.filter((_, index) => index % 2 === 1))

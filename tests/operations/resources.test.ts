@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { shareResources } from "../../src/workspace/resources.js";
+import { shareResources } from "../../src/config/resources.js";
 
 test("the memory budget is shared between the workers and DuckDB", () => {
   expect(shareResources({ workers: 2 })).toEqual({ workers: 2, memory: 1000, databaseMemory: 400 });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { Hasher } from "../../src/stages/protect/hasher.js";
-import { Outliner } from "../../src/stages/protect/prompt/outline.js";
-import { readReply } from "../../src/stages/protect/prompt/reply.js";
+import { readReply } from "../../src/payload/reply.js";
+import { Hasher } from "../../src/privacy/hasher.js";
+import { Outliner } from "../../src/stages/protect/outline.js";
 
 const outliner = () => new Outliner(new Hasher(Buffer.from("key")), (name) => name);
 const schema = { type: "object", properties: { city: { type: "string" } } };

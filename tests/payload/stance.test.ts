@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { stanceOf } from "../../src/stages/protect/signals/stance.js";
+import { stanceOf } from "../../src/payload/signals/stance.js";
 
 test.each([
   ["Your seat has been booked.", "claims"],

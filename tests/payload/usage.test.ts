@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { money } from "../../src/model/money.js";
-import { readCostMap, readUsage } from "../../src/stages/decode/usage.js";
+import { readCostMap, readUsage } from "../../src/payload/usage.js";
 
 test.each([
   [

@@ -1,7 +1,7 @@
 import { createHmac } from "node:crypto";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Hasher } from "../../src/stages/protect/hasher.js";
+import { Hasher } from "../../src/privacy/hasher.js";
 
 test("digests are HMAC-SHA256", () => {
   const property = fc.property(
@@ -11,7 +11,7 @@ test("digests are HMAC-SHA256", () => {
     (key, piece, times) => {
       const [hasher, text] = [new Hasher(key), piece.repeat(times)];
       expect(hasher.digest(text)).toBe(createHmac("sha256", key).update(text).digest("base64url").slice(0, 12));
-      expect(hasher.lastSize).toBe(Buffer.byteLength(text));
+      expect(hasher.measure(text).size).toBe(Buffer.byteLength(text));
     },
   );
   fc.assert(property, { seed: 1, numRuns: 60 });

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { compileCustomPattern, type RedactionRules, Redactor } from "../../src/stages/protect/redact/redactor.js";
+import { compileCustomPattern } from "../../src/config/custom-pattern.js";
+import { type RedactionRules, Redactor } from "../../src/privacy/redact/redactor.js";
 import { noise, SECRETS } from "../support/secrets.js";
 
 const ALL: RedactionRules = {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { TriggerSearch } from "../../src/stages/protect/redact/triggers.js";
+import { TriggerSearch } from "../../src/privacy/redact/triggers.js";
 
 test("a redaction trigger is found wherever it stands in a text of any length", () => {
   const search = new TriggerSearch([["@"], ["0 00 00 00 00"], ["absent"]]);

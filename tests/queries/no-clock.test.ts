@@ -9,14 +9,19 @@ const attempt = (id) => [
   { role: "assistant", tool_calls: [{ id, type: "function", function: { name: "get_order", arguments: '{"id":7}' } }] },
   { role: "tool", tool_call_id: id, content: "Error: order not found" },
 ];
-const TRANSCRIPT = { id: "chat", messages: [{ role: "user", content: "Find order 7" }, ...attempt("a"), ...attempt("b")] };
+const TRANSCRIPT = {
+  id: "chat",
+  messages: [{ role: "user", content: "Find order 7" }, ...attempt("a"), ...attempt("b")],
+};
 
 test("a run with no clock has no time or duration anywhere, and keeps its order", async () => {
   const project = new Project();
   const report = await project.profile([TRANSCRIPT], { reportId: "r" });
   const unknown = { first_seen: null, last_seen: null };
   expect(report).toMatchObject({ summary: unknown, fixes: [unknown], issues: [unknown], flame: { time_ms: null } });
-  expect(report.examples).toMatchObject([{ started_at: null, spans: Array(5).fill({ start_ms: null, duration_ms: null }) }]);
+  expect(report.examples).toMatchObject([
+    { started_at: null, spans: Array(5).fill({ start_ms: null, duration_ms: null }) },
+  ]);
   expect(report.tables.tool.rows).toMatchObject([{ key: "get_order", p50_ms: null, p95_ms: null }]);
   const page = readFileSync(join(project.root, ".agentprof/reports/r.html"), "utf8");
   expect(page).not.toMatch(/1970-|>0 ms/);
@@ -24,11 +29,13 @@ test("a run with no clock has no time or duration anywhere, and keeps its order"
   const order = ["run", "message_1", "message_1_call_0", "message_3", "message_3_call_0"];
   const { spans } = await project.call(showRun);
   expect(spans).toMatchObject(order.map((span_id) => ({ span_id, offset_ms: null, duration_ms: null })));
-  expect(await project.call(sql, "SELECT span_id, start_time, end_time FROM normalized_spans ORDER BY start_position")).toEqual(
-    order.map((span_id) => ({ span_id, start_time: null, end_time: null })),
-  );
+  expect(
+    await project.call(sql, "SELECT span_id, start_time, end_time FROM normalized_spans ORDER BY start_position"),
+  ).toEqual(order.map((span_id) => ({ span_id, start_time: null, end_time: null })));
   for (const table of ["normalized_traces", "raw_spans"])
-    expect(await project.call(sql, `SELECT count(start_time) + count(end_time) AS n FROM ${table}`)).toEqual([{ n: 0 }]);
+    expect(await project.call(sql, `SELECT count(start_time) + count(end_time) AS n FROM ${table}`)).toEqual([
+      { n: 0 },
+    ]);
 
   const { path } = await project.call(exportStore, "out");
   expect(readdirSync(join(path, "normalized_spans")).join()).not.toContain("1970");

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { shellWord } from "../../src/sinks/report/words.js";
+import { shellWord } from "../../src/sinks/words/report.js";
 import { needs } from "../support/needs.js";
 import { Project } from "../support/project.js";
 import { outputs, terminal } from "../support/reports.js";

@@ -118,25 +118,19 @@ export class Project {
   }
 
   sql(query) {
-    return this.use(async (workspace) => (await workspace.store("read")).db.all(query));
+    return this.use((workspace) => workspace.store.read({}, ({ db }) => db.all(query)));
   }
 
   /** Keeps the store open for "read" or "write" while `work` runs. */
   holdingStore(access, work) {
-    return this.use(async (workspace) => {
-      await workspace.store(access);
-      return work();
-    });
+    return this.use((workspace) => workspace.store[access]({}, async () => work()));
   }
 
   /** Every cell of every table, and every byte of every file, as one text to search for leaks. */
   async everything() {
-    const cells = await this.use(async (workspace) => {
-      const { db } = await workspace.store("read");
-      const tables = await db.all("SELECT table_name FROM duckdb_tables() WHERE database_name = 'store'");
-      const selects = tables.map(({ table_name }) => `SELECT t::VARCHAR AS row FROM ${table_name} t`);
-      return (await db.all(selects.join(" UNION ALL "))).map(({ row }) => row);
-    });
+    const tables = await this.sql("SELECT table_name FROM duckdb_tables() WHERE database_name = 'store'");
+    const selects = tables.map(({ table_name }) => `SELECT t::VARCHAR AS row FROM ${table_name} t`);
+    const cells = (await this.sql(selects.join(" UNION ALL "))).map(({ row }) => row);
     const files = readdirSync(this.root, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
     return [...cells, ...files.map((file) => readFileSync(join(file.parentPath, file.name), "latin1"))].join("\n");
   }

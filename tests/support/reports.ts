@@ -1,7 +1,10 @@
 import { expect } from "vitest";
-import { renderDocuments } from "../../src/sinks/report/documents.js";
+import { renderDocuments } from "../../src/sinks/export/report-files.js";
 import { printReport } from "../../src/sinks/terminal/report.js";
 import { Screen } from "../../src/sinks/terminal/screen.js";
+import { kindsOf } from "../../src/stages/analyze/registry.js";
+
+const viewOf = (report) => ({ ...report, failureKinds: kindsOf("failure") });
 
 export const sumOf = (items, key) => items.reduce((total, item) => total + Number(item[key]), 0);
 
@@ -20,13 +23,13 @@ export function expectTotalsToAgree({ summary, flame, trend, kinds }) {
 
 export function terminal(report, stream = {}, env = {}) {
   const screen = new Screen(stream, env);
-  printReport(screen, report);
+  printReport(screen, viewOf(report));
   return String(screen);
 }
 
 /** The Markdown, the page's visible text, and the terminal summary. */
 export function outputs(report) {
-  const [[, markdown], [, html]] = renderDocuments(report);
+  const [[, markdown], [, html]] = renderDocuments(viewOf(report));
   const page = html.slice(html.indexOf("<body>"), html.indexOf("<script>")).replace(/<[^>]+>/g, "");
   expect(html).not.toMatch(/NaN|Infinity|>undefined|\[object/);
   return [markdown, page, terminal(report).replace(/\s+/g, " ")];

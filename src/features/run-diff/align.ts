@@ -1,4 +1,4 @@
-export type Pair<T> = [a: T, b: T] | [a: T, b: null] | [a: null, b: T];
+export type Aligned<T> = [a: T, b: T] | [a: T, b: null] | [a: null, b: T];
 
 /** Long runs are aligned a window at a time, so that time and memory grow with their length and not its square. */
 const WINDOW = 1000;
@@ -7,8 +7,8 @@ const WINDOW = 1000;
  * Pairs two sequences in order, for the greatest total `likeness`. Items with a likeness of 0 are never paired, and
  * nothing may be more like an item than it is itself.
  */
-export function align<T>(a: readonly T[], b: readonly T[], likeness: (a: T, b: T) => number): Pair<T>[] {
-  const pairs: Pair<T>[] = [];
+export function align<T>(a: readonly T[], b: readonly T[], likeness: (a: T, b: T) => number): Aligned<T>[] {
+  const pairs: Aligned<T>[] = [];
   let [doneA, doneB] = [0, 0];
   while (doneA < a.length || doneB < b.length) {
     const [left, right] = [a.slice(doneA, doneA + WINDOW), b.slice(doneB, doneB + WINDOW)];
@@ -27,8 +27,8 @@ export function align<T>(a: readonly T[], b: readonly T[], likeness: (a: T, b: T
 }
 
 /** The leading pairs whose items could have no better partner. A fork shares all up to its change with its parent. */
-function commonStart<T>(a: readonly T[], b: readonly T[], likeness: (a: T, b: T) => number): Pair<T>[] {
-  const pairs: Pair<T>[] = [];
+function commonStart<T>(a: readonly T[], b: readonly T[], likeness: (a: T, b: T) => number): Aligned<T>[] {
+  const pairs: Aligned<T>[] = [];
   for (let i = 0; i < a.length && i < b.length; i++) {
     const [x, y] = [a[i] as T, b[i] as T];
     if (likeness(x, y) < Math.max(1, likeness(x, x), likeness(y, y))) break;
@@ -37,7 +37,7 @@ function commonStart<T>(a: readonly T[], b: readonly T[], likeness: (a: T, b: T)
   return pairs;
 }
 
-function alignWhole<T>(a: readonly T[], b: readonly T[], likeness: (a: T, b: T) => number): Pair<T>[] {
+function alignWhole<T>(a: readonly T[], b: readonly T[], likeness: (a: T, b: T) => number): Aligned<T>[] {
   const width = b.length + 1;
   const totals = new Uint32Array((a.length + 1) * width);
   const best = (i: number, j: number): number => totals[i * width + j] as number;
@@ -49,7 +49,7 @@ function alignWhole<T>(a: readonly T[], b: readonly T[], likeness: (a: T, b: T) 
     for (let j = b.length - 1; j >= 0; j--)
       totals[i * width + j] = Math.max(ifPaired(i, j), best(i + 1, j), best(i, j + 1));
   }
-  const pairs: Pair<T>[] = [];
+  const pairs: Aligned<T>[] = [];
   for (let i = 0, j = 0; i < a.length || j < b.length; ) {
     if (i < a.length && j < b.length && ifPaired(i, j) === best(i, j)) pairs.push([a[i++] as T, b[j++] as T]);
     else if (j === b.length || (i < a.length && best(i + 1, j) === best(i, j))) pairs.push([a[i++] as T, null]);

@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { CARRIAGE_RETURN, LINE_FEED } from "../../model/bytes.js";
 import type { Micros } from "../../model/span.js";
 import type { Store } from "../../sinks/store/store.js";
-import type { Content, Input } from "../input.js";
+import type { Input, InputContent } from "../input.js";
 import { streamPath } from "../input.js";
 import type { Page } from "./api.js";
 import type { PullPosition } from "./position.js";
@@ -16,7 +16,7 @@ export class PullInput implements Input {
   readonly label: string;
   readonly path: string;
   readonly version = null;
-  readonly content: Content = { type: "stream", open: () => this.lines() };
+  readonly content: InputContent = { type: "stream", open: () => this.lines() };
   pageCount = 0;
   /** What ended the pull early. The pages before it are stored, and the position stays where it was. */
   failure: unknown;

@@ -4,7 +4,7 @@ import { stepNotes } from "../../model/run-notes.js";
 import { canonical, isVolatileKey } from "../../payload/values.js";
 import { hidSameValues } from "../masked-values.js";
 import { childPointer } from "../pointer.js";
-import type { Call } from "../recording.js";
+import type { RecordedCall } from "../recording.js";
 import type { StepProtector } from "../step-protector.js";
 
 /** Compares a call that the agent makes now with recorded steps. */
@@ -15,7 +15,7 @@ export class CallMatcher {
 
   /** Without `sameKey` the recording's HMACs say nothing, and only redacted text is compared. */
   constructor(
-    private readonly call: Call,
+    private readonly call: RecordedCall,
     private readonly protector: StepProtector,
     private readonly sameKey: boolean,
   ) {

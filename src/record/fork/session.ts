@@ -4,7 +4,7 @@ import type { RunStep } from "../../model/run-document.js";
 import { type RunNotes, runNotes, type StepNotes } from "../../model/run-notes.js";
 import type { ForkStop } from "../../model/runs/fork.js";
 import { resultOf, type Served } from "../invoke.js";
-import type { Call, Recording } from "../recording.js";
+import type { RecordedCall, Recording } from "../recording.js";
 import { CallMatcher } from "./matcher.js";
 import { changesStep, type Patch, withValues } from "./patch.js";
 import {
@@ -20,7 +20,7 @@ import { Script } from "./script.js";
 
 const EXIT_STOPPED = 3;
 
-export interface WrappedCall extends Call {
+export interface WrappedCall extends RecordedCall {
   /** What `--allow` and a patch's mocks call it. */
   label: string;
   hasSideEffects: boolean;
@@ -131,7 +131,7 @@ class ForkSession {
   }
 
   /** For a step that was noted after it happened, and so could be neither served nor held back. */
-  observe(recording: Recording, call: Call): StepNotes | undefined {
+  observe(recording: Recording, call: RecordedCall): StepNotes | undefined {
     if (call.type === "tool_call" && !this.plan.allow.includes(call.name ?? "")) {
       const name = recording.protector.name(call.name);
       this.stop(
@@ -148,7 +148,7 @@ class ForkSession {
     return planned && { replays: planned.step.step_id };
   }
 
-  private take(recording: Recording | undefined, call: Call): ReturnType<Script["take"]> | undefined {
+  private take(recording: Recording | undefined, call: RecordedCall): ReturnType<Script["take"]> | undefined {
     if (this.script.isPastFork) return undefined;
     if (recording && recording === this.forked)
       return this.script.take(new CallMatcher(call, recording.protector, this.sameKey));

@@ -6,7 +6,7 @@ import { fraction, isPositive, labelOf, shareOf } from "../words/report.js";
 
 // Bar charts as data. The page draws them with CSS, and the Markdown's pictures with SVG.
 
-export type Tone = "spend" | "light" | "waste" | "failure";
+export type BarTone = "spend" | "light" | "waste" | "failure";
 
 export interface Bar {
   label: string;
@@ -14,7 +14,7 @@ export interface Bar {
   note: string;
   /** The empty space before the first part. It and the sizes are fractions of the chart's width. */
   offset: number;
-  parts: { size: number; tone: Tone }[];
+  parts: { size: number; tone: BarTone }[];
   isTotal?: boolean;
 }
 
@@ -27,7 +27,7 @@ const STEP_LABELS: Record<string, string> = {
 /** Spend builds up by status, and then each kind of waste is taken off it. */
 export function waterfallBars({ waterfall, summary }: Report): Bar[] {
   const spend = summary.total_cost_usd;
-  const bar = (label: string, usd: Usd, from: number, tone: Tone): Bar => ({
+  const bar = (label: string, usd: Usd, from: number, tone: BarTone): Bar => ({
     label,
     value: `${tone === "waste" ? "−" : ""}${formatUsd(usd)}`,
     note: shareOf(usd, spend),

@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { renderToString } from "preact-render-to-string";
 import { clean } from "../words/text.js";
 
-export interface Page {
+export interface PageParts {
   title: string;
   body: VNode;
   styles: readonly string[];
@@ -17,7 +17,7 @@ function markup(node: VNode): string {
 }
 
 /** One file that needs no network. All trace text passes through JSX, and none enters the script or the styles. */
-export function renderPage({ title, body, styles, enhancers }: Page): string {
+export function renderPage({ title, body, styles, enhancers }: PageParts): string {
   const style = styles.join("").replace(/\s+/g, " ");
   const script = enhancers.map((enhance) => `(${enhance})();`).join("\n");
   // Only this script and this style sheet may run, and nothing may be fetched. Style attributes size the charts.

@@ -1,3 +1,4 @@
+import type { InputFault } from "../../model/errors.js";
 import { type Position, Truncated } from "../../model/errors.js";
 import type { JsonObject } from "../../model/json.js";
 
@@ -32,3 +33,10 @@ export interface Dialect {
 
 /** The last line or frame has no end, as when its writer is still at work. */
 export class Unfinished extends Truncated {}
+
+/** Offsets are from the start of the chunk. */
+export interface RecordVisitor {
+  /** A binary message comes as its bytes. */
+  record(value: unknown, offset: number, text?: () => string): void;
+  fault(fault: InputFault, offset: number): void;
+}

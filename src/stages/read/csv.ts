@@ -1,8 +1,7 @@
 import { CsvError, parse } from "csv-parse/sync";
 import { CARRIAGE_RETURN, LINE_FEED, QUOTE } from "../../model/bytes.js";
 import { InputFault, UnknownShape } from "../../model/errors.js";
-import type { Chunk, Dialect, Layout } from "./chunk.js";
-import type { RecordVisitor } from "./records.js";
+import type { Chunk, Dialect, Layout, RecordVisitor } from "./chunk.js";
 import type { Window } from "./window.js";
 
 type CsvLayout = Extract<Layout, { type: "csv" }>;

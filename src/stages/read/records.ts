@@ -2,17 +2,11 @@ import { asBuffer, LINE_FEED, OPEN_BRACE, skipSpace } from "../../model/bytes.js
 import { InputFault } from "../../model/errors.js";
 import { withoutNonFinite } from "../../model/exact-json.js";
 import { parseJson, tryParseJson } from "../../model/json.js";
+import type { RecordVisitor } from "./chunk.js";
 import { type Chunk, Unfinished } from "./chunk.js";
 import { visitCsv } from "./csv.js";
 import { GrowingLists } from "./growing-lists.js";
 import { isZstd, unzstdMessage } from "./zstd.js";
-
-/** Offsets are from the start of the chunk. */
-export interface RecordVisitor {
-  /** A binary message comes as its bytes. */
-  record(value: unknown, offset: number, text?: () => string): void;
-  fault(fault: InputFault, offset: number): void;
-}
 
 const utf8 = new TextDecoder();
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { Random } from "../../../src/demo/random.js";
-import { estimate, pool } from "../../../src/stages/baseline/statistics.js";
+import { estimate, pool } from "../../../src/features/baseline/statistics.js";
 
 describe("statistics", () => {
   const sampleOf = (values) => pool(values.map((value) => ({ runs: 1, total: value.toFixed(9), base: 1, spread: 0 })));

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { align } from "../../../src/stages/fork/align.js";
+import { align } from "../../../src/features/run-diff/align.js";
 
 const equal = (a, b) => Number(a === b);
 

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { encodeRows } from "../../../src/sinks/store/batch.js";
-import { Database } from "../../../src/sinks/store/database.js";
-import { createTableSql, defineTable } from "../../../src/sinks/store/table.js";
+import { encodeRows } from "../../../src/sinks/store/duckdb/batch.js";
+import { Engine } from "../../../src/sinks/store/duckdb/engine.js";
+import { createTableSql, defineTable } from "../../../src/sinks/store/duckdb/table.js";
 
 test("any rows come back from DuckDB as they went in", async () => {
   const text = fc.oneof(
@@ -28,10 +28,12 @@ test("any rows come back from DuckDB as they went in", async () => {
   rows[7] = Object.fromEntries(Object.entries(rows[7]).reverse());
   rows[3000].prose = "漢".repeat(6e6);
 
-  const db = await Database.inMemory({ memoryMegabytes: 500, threads: 1, spillFolder: "" });
+  const engine = await Engine.start({ memoryMegabytes: 500, threads: 1 }, "");
+  const db = await engine.connect();
   await db.run(createTableSql(table));
   for (const part of [rows.slice(0, 1), rows.slice(1, 66), rows.slice(66)])
     await db.append(structuredClone(encodeRows(table, part)));
   expect(await db.all("FROM t")).toEqual(rows);
-  db.close();
+  await db.close();
+  engine.close();
 });

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { encodeRows } from "../../../src/sinks/store/batch.js";
-import { Database } from "../../../src/sinks/store/database.js";
-import { CACHE_CALLS, CACHE_PREFIXES } from "../../../src/sinks/store/derived-tables.js";
-import { createTableSql } from "../../../src/sinks/store/table.js";
+import { encodeRows } from "../../../src/sinks/store/duckdb/batch.js";
+import { Engine } from "../../../src/sinks/store/duckdb/engine.js";
+import { createTableSql } from "../../../src/sinks/store/duckdb/table.js";
 import { cacheQueries } from "../../../src/stages/analyze/cache/query.js";
+import { CACHE_CALLS, CACHE_PREFIXES } from "../../../src/stages/analyze/cache/tables.js";
 
 const LIFETIME = 10;
 
@@ -28,8 +28,9 @@ test("warm and hot prefixes are those of the definition, across periods and in a
     .sort();
   expect(expected.length).toBeGreaterThan(100);
 
-  const db = await Database.inMemory({ memoryMegabytes: 200, threads: 2, spillFolder: "" });
-  await db.run([CACHE_CALLS, CACHE_PREFIXES].map(createTableSql).join(";"));
+  const engine = await Engine.start({ memoryMegabytes: 200, threads: 2 }, "");
+  const db = await engine.connect();
+  await db.run([CACHE_CALLS, CACHE_PREFIXES].map((table) => createTableSql(table)).join(";"));
   const calls = uses.map(({ trace_id, call_key, sent }) => {
     return { call_key, trace_id, span_id: String(call_key), agent: "a", name: "n", model: "m", start_time: sent };
   });
@@ -38,11 +39,14 @@ test("warm and hot prefixes are those of the definition, across periods and in a
     [200, 1],
     [100.25, 3],
   ]) {
-    const queries = await cacheQueries(Object.assign(db, { memoryMegabytes }), LIFETIME);
-    expect(queries).toHaveLength(rounds);
     const found = [];
-    for (const query of queries) found.push(...(await db.all(query)));
+    await db.withTempTables(async (working) => {
+      const queries = await cacheQueries({ ...working, memoryMegabytes }, LIFETIME);
+      expect(queries).toHaveLength(rounds);
+      for (const query of queries) found.push(...(await db.all(query)));
+    });
     expect(found.map(({ span_id, hot }) => `${span_id} ${hot}`).sort()).toEqual(expected);
   }
-  db.close();
+  await db.close();
+  engine.close();
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readTime } from "../../../src/stages/decode/time.js";
+import { readTime } from "../../../src/payload/time.js";
 
 test.each([
   "2026-03-14T09:26:50.000Z",

@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { splitNames } from "../../words/report.js";
 import { truncate } from "../../words/text.js";
-import type { Bar, Tone } from "../bars.js";
+import type { Bar, BarTone } from "../bars.js";
 
 const MAX_NAME_COLUMNS = 64;
 
@@ -44,7 +44,7 @@ export function Command({ line }: { line: string }): VNode {
   );
 }
 
-export function Legend({ items }: { items: readonly [Tone | "frame" | "frame-waste", string][] }): VNode {
+export function Legend({ items }: { items: readonly [BarTone | "frame" | "frame-waste", string][] }): VNode {
   return (
     <p class="legend">
       {items.map(([tone, label]) => (
