@@ -61,6 +61,7 @@ export { resetStore, type StoreStats, storeStats } from "./operations/store.js";
 export { exportStore, type StoreExport } from "./operations/store-export.js";
 export { type PruneOptions, type PruneResult, pruneStore } from "./operations/store-prune.js";
 export { type TopOptions, type TopResult, top } from "./operations/top.js";
+export { type TrustResult, trust } from "./operations/trust.js";
 export { type WhatIfOptions, type WhatIfResult, whatIf } from "./operations/what-if.js";
 export { Workspace, type WorkspaceOptions, withWorkspace } from "./operations/workspace/workspace.js";
 export type { Dimension } from "./queries/dimensions.js";

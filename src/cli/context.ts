@@ -13,6 +13,7 @@ export interface GlobalArguments {
   workers?: number;
   memory?: number;
   db?: string;
+  wait?: number;
 }
 
 export type Command = CommandModule<GlobalArguments, GlobalArguments>;
@@ -62,8 +63,21 @@ export const FILTER_OPTIONS = {
   agent: text("This agent's spans"),
 };
 
-export async function workspaceOptions({ workers, memory, verbose, db }: GlobalArguments): Promise<WorkspaceOptions> {
-  const options = { workers, memory, config: db === undefined ? undefined : { store: { path: db } } };
+export async function workspaceOptions({
+  workers,
+  memory,
+  verbose,
+  db,
+  wait,
+}: GlobalArguments): Promise<WorkspaceOptions> {
+  const config = db === undefined ? undefined : { store: { path: db } };
+  const options = {
+    workers,
+    memory,
+    config,
+    waitSeconds: wait,
+    onNotice: (message: string) => void warn(message, "note"),
+  };
   if (!verbose) return options;
   const { pino, destination } = await import("pino");
   return { ...options, logger: pino({ level: "debug", base: null }, destination({ dest: 2, sync: true })) };

@@ -24,9 +24,10 @@ export async function main(argv: string[]): Promise<void> {
         workers: number("Worker threads [default: the available cores]"),
         memory: number("Memory budget in MB [default: 1000 for two workers]"),
         db: text("The store's file [default: store.path in the config]"),
+        wait: number("Seconds to wait for a store that is in use [default: 600]"),
         verbose: flag("Log each step to stderr"),
       })
-      .group(["json", "workers", "memory", "db", "verbose", "help", "version"], "General options:")
+      .group(["json", "workers", "memory", "db", "wait", "verbose", "help", "version"], "General options:")
       .command(COMMANDS)
       .example("$0 profile export.jsonl --open", "Profile an export and open the report")
       .demandCommand(1, "Name a command, such as `agentprof profile export.jsonl` or `agentprof demo`.")

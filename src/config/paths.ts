@@ -4,7 +4,7 @@ import { join } from "node:path";
 
 export const CONFIG_FILE = "agentprof.yml";
 
-export function dataPaths(root: string): Record<"folder" | "key" | "privacy" | "runs" | "lessons", string> {
+export function dataPaths(root: string): Record<"folder" | "key" | "privacy" | "runs" | "lessons" | "exports", string> {
   const folder = join(root, ".agentprof");
   return {
     folder,
@@ -12,6 +12,7 @@ export function dataPaths(root: string): Record<"folder" | "key" | "privacy" | "
     privacy: join(folder, "privacy.json"),
     runs: join(folder, "runs"),
     lessons: join(folder, "lessons"),
+    exports: join(folder, "exports.jsonl"),
   };
 }
 
@@ -23,9 +24,9 @@ export function createDataFolder(root: string): void {
 }
 
 /** For files that running agents read: they see the old content or the new, never a part. */
-export function replaceFile(path: string, content: string): void {
+export function replaceFile(path: string, content: string, mode?: number): void {
   const draft = `${path}.${randomBytes(6).toString("hex")}`;
-  writeFileSync(draft, content);
+  writeFileSync(draft, content, { mode });
   renameSync(draft, path);
 }
 

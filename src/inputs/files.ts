@@ -2,8 +2,10 @@ import { createReadStream, existsSync, readdirSync, realpathSync, type Stats, st
 import { join, resolve } from "node:path";
 import { MARKER_FILE } from "../config/paths.js";
 import { AgentProfError, describeSystemError } from "../model/errors.js";
+import type { Member } from "../stages/read/archives.js";
 import type { Input } from "./input.js";
 import { streamInput } from "./input.js";
+import { isDataFile, isPassedOver } from "./names.js";
 
 export interface PathOptions {
   cwd: string;
@@ -11,9 +13,6 @@ export interface PathOptions {
   /** What the path `-` reads. Default: standard input. */
   stdin?: AsyncIterable<Uint8Array | string>;
 }
-
-/** Packages, and the outputs of commands that Claude Code keeps beside a transcript. Either may hold any JSON. */
-const NEVER_TRACES = new Set(["node_modules", "tool-results"]);
 
 function fileInput(label: string, path: string, { size, mtimeMs }: Stats, found: boolean): Input {
   return { label, path, version: `${size} ${mtimeMs}`, content: { type: "file", path, size }, found };
@@ -48,10 +47,13 @@ export function listInputs(paths: readonly string[], { cwd, storePath, stdin }: 
     else if (!folders.has(path)) {
       folders.add(path);
       const entries = readdirSync(path, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
-      for (const entry of entries.filter(({ name }) => !name.startsWith(".") && !NEVER_TRACES.has(name))) {
+      for (const entry of entries.filter(({ name }) => !isPassedOver(name))) {
         const child = join(path, entry.name);
         const target = statSync(child, { throwIfNoEntry: false });
         if (target) add(join(label, entry.name), entry.isSymbolicLink() ? realpathSync(child) : child, target, true);
+        // A link to a file that has gone fails when it is read, and so is named.
+        else if (isDataFile(entry.name))
+          inputs.set(child, { ...pipeInput(join(label, entry.name), child), found: true });
       }
     }
   };
@@ -70,4 +72,19 @@ export function listInputs(paths: readonly string[], { cwd, storePath, stdin }: 
     }
   }
   return [...inputs.values()];
+}
+
+/** Null for a member that would be passed over in a folder. */
+export function memberInput(archive: Input, { name, bytes }: Member): Input | null {
+  const parts = name.split("/").filter((part) => part !== "" && part !== "." && part !== "..");
+  // Only the last part may be hidden: an archive of `.claude/` was made to be read.
+  if (parts.some((part, at) => isPassedOver(part) && (at === parts.length - 1 || !/^\.(claude|codex)$/.test(part))))
+    return null;
+  const inner = parts.join("/");
+  return {
+    ...streamInput(`${archive.label}/${inner}`, () => bytes),
+    path: `${archive.path}/${inner}`,
+    version: archive.version,
+    found: true,
+  };
 }

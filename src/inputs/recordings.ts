@@ -1,6 +1,6 @@
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { dataPaths } from "../config/paths.js";
+import { dataPaths, replaceFile } from "../config/paths.js";
 import { describeSystemError, InputFault } from "../model/errors.js";
 import { MAX_RECORD_BYTES, TOO_LARGE } from "../model/limits.js";
 import { warnOnce } from "../record/faults.js";
@@ -55,4 +55,25 @@ async function* documents(files: readonly RunFile[]): AsyncGenerator<string> {
       warnOnce(`${path} was skipped: ${error instanceof InputFault ? error.message : describeSystemError(error)}.`);
     }
   }
+}
+
+/** Passes each run file's text through `change`. One that the store had read stays read. Returns how many changed. */
+export async function rewriteRecordings(root: string, store: Store, change: (text: string) => string): Promise<number> {
+  const sizes = (await store.getState<Record<string, number>>(READ_SIZES)) ?? {};
+  let changed = 0;
+  for (const { name, path } of listRunFiles(root)) {
+    let before: Buffer;
+    let after: string;
+    // An agent may still be appending to it.
+    do {
+      before = readFileSync(path);
+      after = change(before.toString());
+    } while (statSync(path).size !== before.length);
+    if (after === before.toString()) continue;
+    replaceFile(path, after, 0o600);
+    if (sizes[name] === before.length) sizes[name] = Buffer.byteLength(after);
+    changed++;
+  }
+  if (changed > 0) await store.setState(READ_SIZES, sizes);
+  return changed;
 }

@@ -6,6 +6,7 @@ const CAUSES = {
   disk_full: /no space left|ENOSPC|file too large|disk quota/i,
   out_of_memory: /^(Failed to [\w ]+: )?Out of Memory/,
   file_locked: /Could not set lock|already open in|used by another process/i,
+  unwritable: /EACCES|EPERM|EROFS|Permission denied|Read-only file system|Operation not permitted|Access is denied/,
   not_duckdb: /not a valid DuckDB|version number|sqlite|Could not read enough/i,
   unreadable_rows: /^(Invalid( Input)?|Binder|Conversion) Error|TProtocol|ZSTD/i,
   missing_table: /no such (table|column)/,

@@ -131,6 +131,8 @@ export interface ErrorFacts {
   transient?: true;
   /** The span reports success, but its output holds an error. */
   inOutput?: true;
+  /** It had a message, which the privacy settings do not keep. */
+  withheld?: true;
   /** A pause or a handoff that the framework raised as an exception. */
   controlFlow?: true;
   /** Of the message, leaving out what the arguments hold too. */

@@ -15,7 +15,20 @@ export interface ContextRow {
   tags: SafeText | null;
 }
 
-export interface SpanRow extends ContextRow {
+/** The length and kind of a user's and a session's id, by which `findIdentities` knows where to look for them. */
+interface IdShapes {
+  user_shape: number | null;
+  session_shape: number | null;
+}
+
+interface RecordOrigin {
+  /** Tells the records of one import apart, and gives their order. */
+  record: number | null;
+  /** The id that its source gave a run, if other runs have it too. `trace_id` then has a suffix. */
+  shared_id: SafeText | null;
+}
+
+export interface SpanRow extends ContextRow, IdShapes, RecordOrigin {
   import_id: number;
   source: SourceName;
   trace_id: SafeText;
@@ -55,7 +68,7 @@ export interface SpanRow extends ContextRow {
   redactions: SafeText | null;
 }
 
-export interface TraceRow extends ContextRow {
+export interface TraceRow extends ContextRow, IdShapes {
   import_id: number;
   trace_id: SafeText;
   updated_at: Micros | null;
@@ -79,7 +92,7 @@ export interface WindowRow {
   to_time: Micros;
 }
 
-export interface RunRow {
+export interface RunRow extends RecordOrigin {
   import_id: number;
   trace_id: SafeText;
   /** The run in Agent Replay's JSON format, redacted. */
@@ -89,4 +102,17 @@ export interface RunRow {
 export interface BodyRow {
   digest: Digest;
   body: SafeText;
+}
+
+/** A stored row as it travels to a worker to be protected again, or one of its trace's user and session ids. */
+export type StoredLine =
+  | { table: "spans" | "traces" | "scores" | "runs" | "bodies"; row: number; cells: Record<string, string | null> }
+  | { table: "identity"; digest: Digest; shape: number | null };
+
+/** New values for some cells of a stored row. */
+export interface PatchRow {
+  table_name: Exclude<StoredLine["table"], "identity">;
+  row: number;
+  /** A JSON object of all the cells that were sent. */
+  cells: SafeText;
 }

@@ -23,6 +23,8 @@ export interface IngestSummary {
   unchanged_file_count: number;
   /** Files in a folder that are not exports. */
   ignored_file_count: number;
+  /** Those of them, and of the files refused, that may hold traces. The totals leave them out. */
+  unread_files: string[];
   /** Files that an interrupted run had begun. */
   resumed_file_count: number;
   bytes: number;

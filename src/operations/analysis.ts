@@ -76,7 +76,7 @@ export async function analyze(
   const contracts =
     named?.spec_violations && (named.spec_violations.contracts ?? config.analyzers.spec_violations.contracts);
 
-  return withFreshStore(workspace, { signal, requests }, async ({ db }) => {
+  return withFreshStore(workspace, { signal, requests, namedPlugins: plugins }, async ({ db }) => {
     const totals = await db.one<Omit<AnalyzeResult, "analyzers" | "fixes" | "warnings">>(`
       SELECT count(*) AS issue_count, count(DISTINCT trace_id) AS affected_trace_count,
         ${["wasted_cost_usd", "claimed_cost_usd", "potential_savings_usd"].map((column) => `${sumUsd(column)} AS ${column}`)}

@@ -15,6 +15,7 @@ import { plugins as pluginAnalyzer } from "../stages/analyze/plugins.js";
 import { withPlugins } from "./analysis.js";
 import { withAnalyzedStore } from "./refresh/fresh-store.js";
 import { tryAnalyzer } from "./refresh/passes.js";
+import { runnablePlugins } from "./refresh/plugin-trust.js";
 import { sanitizedRun } from "./run-files.js";
 import type { Workspace } from "./workspace/workspace.js";
 
@@ -69,8 +70,9 @@ async function tryPlugins(
   paths: string[],
 ): Promise<{ findings: RunFinding[]; warnings: string[] }> {
   const { db } = store;
+  const modules = runnablePlugins(workspace, withPlugins(workspace, paths).modules, paths);
   const settings = resolveRequests(workspace.config, workspace.root, {
-    plugins: withPlugins(workspace, paths),
+    plugins: { enabled: true, modules },
   }).plugins;
   const builtIn = await readRunFindings(db, traceId, "(FROM issues WHERE analyzer <> 'plugins')");
   const trial = { analyzer: pluginAnalyzer, settings, scope: `trace_id = ${literal(traceId)}` };

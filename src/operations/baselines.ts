@@ -16,7 +16,6 @@ import type { Usd } from "../model/report/report.js";
 import { checkFilter, type Filter, pickFilter } from "../queries/filter.js";
 import type { Store } from "../sinks/store/store.js";
 import { everyAnalyzer } from "../stages/analyze/config.js";
-import type { FreshOptions } from "./refresh/fresh-store.js";
 import { withFreshStore } from "./refresh/fresh-store.js";
 import type { Workspace } from "./workspace/workspace.js";
 
@@ -49,10 +48,10 @@ function listed(path: string, { saved_at, filter, workflows }: Baseline): Listed
 /** Both sides of a comparison must have looked for the same things, so every analyzer runs as it is configured. */
 export function withComparableStore<T>(
   workspace: Workspace,
-  { signal, withoutRecordings }: Pick<FreshOptions, "signal" | "withoutRecordings">,
+  { signal }: Abortable,
   work: (store: Store) => Promise<T>,
 ): Promise<T> {
-  return withFreshStore(workspace, { signal, withoutRecordings, requests: everyAnalyzer() }, work);
+  return withFreshStore(workspace, { signal, requests: everyAnalyzer() }, work);
 }
 
 async function snapshot(workspace: Workspace, name: string, filter: Filter, options: Abortable): Promise<Baseline> {

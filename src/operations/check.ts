@@ -1,18 +1,17 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { judgeBudgets, rulesOf } from "../features/baseline/budgets.js";
 import { compare, runsOf, unpricedNotes } from "../features/baseline/compare.js";
 import type { CheckResult } from "../model/baseline/baseline.js";
 import { AgentProfError } from "../model/errors.js";
 import { checkFilter, type Filter } from "../queries/filter.js";
 import { readPluginFailures } from "../sinks/store/derived/derived.js";
+import { describeUnread, readUnreadFiles } from "../sinks/store/imported/unread.js";
 import type { Config } from "../stages/analyze/config.js";
 import { ANALYZERS } from "../stages/analyze/registry.js";
 import { budgetsWith, currentRuns, type DiffOptions, loadBaseline, withComparableStore } from "./baselines.js";
 import { ingest } from "./ingest/ingest.js";
 import type { IngestOptions } from "./ingest/options.js";
-import { type Workspace, withWorkspace } from "./workspace/workspace.js";
+import { describeUntrusted } from "./refresh/refresh.js";
+import type { Workspace } from "./workspace/workspace.js";
 
 /** A number, or text such as `10%`. */
 type Limit = number | string;
@@ -43,13 +42,15 @@ export async function check(
   checkFilter(options);
 
   const measure = (where: Workspace) =>
-    withComparableStore(where, { signal: options.signal, withoutRecordings: where !== workspace }, async (store) => ({
+    withComparableStore(where, options, async (store) => ({
       ...(await currentRuns(where, store, options, baseline)),
-      pluginFailures: await readPluginFailures(store.db),
+      pluginFailures: [...(await readPluginFailures(store.db)), ...(await describeUntrusted(where, store))],
+      unread: await readUnreadFiles(store.db),
     }));
-  const { current, notes, pluginFailures } = await (paths.length === 0
+  // Runs already in the store, or recorded in its folder, must not count towards the budgets of some files.
+  const { current, notes, pluginFailures, unread } = await (paths.length === 0
     ? measure(workspace)
-    : inScratchStore(workspace, async (scratch) => {
+    : workspace.withScratch(async (scratch) => {
         const { warnings, invalid_count } = await ingest(scratch, paths, options);
         const found = await measure(scratch);
         const skipped = invalid_count > 0 ? [`Invalid records skipped: ${invalid_count}.`] : [];
@@ -58,6 +59,10 @@ export async function check(
   const runs = runsOf(current.workflows);
   const comparison = baseline && runs > 0 ? { baseline, diff: compare(baseline, current, budgets) } : null;
   const results = judgeBudgets({ current, comparison, pluginFailures, budgets, config: workspace.config });
+  if (unread.count > 0) {
+    const message = `${describeUnread(unread)} Move them away, or name only the files to judge.`;
+    results.push({ budget: "files", status: "unjudged", actual: unread.count, limit: 0, message });
+  }
   const worst = (["broken", "unjudged"] as const).find((status) => results.some((result) => result.status === status));
   return {
     status: worst ?? "held",
@@ -99,17 +104,4 @@ function toKind(given: string): string {
   const found = ANALYZERS.find(({ kind, key }) => kind === name || key === name);
   if (found) return found.kind;
   throw new AgentProfError("usage", `--fail-on: there is no kind "${given}". The kinds are ${kinds.join(", ")}.`);
-}
-
-/** Runs already in the store, or recorded in its folder, would otherwise count towards the budgets. */
-async function inScratchStore<T>(workspace: Workspace, work: (scratch: Workspace) => Promise<T>): Promise<T> {
-  const { root, workers, memory, env, logger, config } = workspace;
-  const folder = mkdtempSync(join(tmpdir(), "agentprof-check-"));
-  const store = { ...config.store, path: join(folder, "check.duckdb") };
-  try {
-    const { budgets: _, ...rest } = config;
-    return await withWorkspace({ root, workers, memory, env, logger, config: { ...rest, store } }, work);
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
 }

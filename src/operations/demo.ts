@@ -11,7 +11,7 @@ import { type ProfileResult, profile } from "./profile.js";
 import { writeConfig } from "./setup.js";
 import { type WorkspaceOptions, withWorkspace } from "./workspace/workspace.js";
 
-export interface DemoOptions extends Pick<WorkspaceOptions, "root" | "workers" | "logger">, Abortable {
+export interface DemoOptions extends Pick<WorkspaceOptions, "root" | "workers" | "logger" | "onNotice">, Abortable {
   /** A generated week of a fleet of agents, instead of the two small runs. */
   gallery?: boolean;
 }
@@ -39,8 +39,8 @@ export async function demo(options: DemoOptions = {}): Promise<DemoResult> {
   function* lines(): Generator<string> {
     for (const row of fleet?.generateFleet().rows ?? storyRows()) yield `${JSON.stringify(row)}\n`;
   }
-  const { workers, logger, signal } = options;
-  const result = await withWorkspace({ workers, logger, root, env: {} }, async (workspace) => {
+  const { workers, logger, onNotice, signal } = options;
+  const result = await withWorkspace({ workers, logger, onNotice, root, env: {} }, async (workspace) => {
     const input = streamInput(name, () => Readable.from(lines()));
     const ingest = await workspace.store.alone({ signal }, (use) => ingestInputs(workspace, use, [input], {}));
     return {

@@ -18,6 +18,7 @@ import type { ReportRow } from "../sinks/store/reports.js";
 import { recordReport } from "../sinks/store/reports.js";
 import type { Store } from "../sinks/store/store.js";
 import { kindsOf } from "../stages/analyze/registry.js";
+import { ensurePrivacy } from "./privacy/enforce.js";
 import { withFreshStore } from "./refresh/fresh-store.js";
 import type { Workspace } from "./workspace/workspace.js";
 
@@ -105,7 +106,8 @@ export async function writeReport(
 }
 
 /** Newest first. */
-export function listReports(workspace: Workspace): Promise<ListedReport[]> {
+export async function listReports(workspace: Workspace): Promise<ListedReport[]> {
+  await ensurePrivacy(workspace);
   return workspace.store.read({}, ({ db }) => readReports(workspace, db));
 }
 

@@ -27,7 +27,7 @@ export async function importRuns(
   path: string,
   options: ImportOptions = {},
 ): Promise<IngestSummary> {
-  const settings = { ...options, reread: true, refuseKnownRuns: !options.overwrite };
+  const settings: IngestOptions = { ...options, reread: true, knownRuns: options.overwrite ? "replace" : "refuse" };
   const file = resolve(workspace.root, path);
   if (path === "-" || !isSqlite(file)) return ingest(workspace, [path], settings);
   const input = sqliteInput(realpathSync(file), path);

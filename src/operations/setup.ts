@@ -5,6 +5,7 @@ import { withOverrides } from "../config/setting.js";
 import { AgentProfError, systemCode } from "../model/errors.js";
 import { checkHashKey, findHashKey } from "../privacy/hash-key.js";
 import { type Config, DEFAULT_CONFIG } from "../stages/analyze/config.js";
+import { enforcePrivacy } from "./privacy/enforce.js";
 import { type Workspace, type WorkspaceOptions, withWorkspace } from "./workspace/workspace.js";
 
 export interface InitResult {
@@ -30,7 +31,10 @@ export async function init(options: WorkspaceOptions & { force?: boolean } = {})
   const write = options.force === true || !existsSync(path);
   if (write) await writeConfig(root, withOverrides(DEFAULT_CONFIG, { project: { name: basename(root) } }));
   return withWorkspace(options, async (workspace) => {
-    await workspace.store.write({ create: true }, (store) => workspace.ensureHashKey(store));
+    await workspace.store.write({ create: true }, async (store) => {
+      await workspace.ensureHashKey(store);
+      await enforcePrivacy(workspace, store);
+    });
     mkdirSync(workspace.reportsFolder, { recursive: true });
     return { config_path: path, config_written: write, store_path: workspace.store.path };
   });

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import type { Abortable } from "../model/abort.js";
 import { checkExportFolder, writeExport } from "../sinks/store/exports/write.js";
+import { noteExport } from "./privacy/earlier-outputs.js";
 import { withFreshStore } from "./refresh/fresh-store.js";
 import type { Workspace } from "./workspace/workspace.js";
 
@@ -24,6 +25,7 @@ export async function exportStore(
   const { bytes, tables, hasBodies } = await withFreshStore(workspace, { signal, use: "alone" }, (store) =>
     writeExport(store, path),
   );
+  noteExport(workspace, path);
   const isRaw = workspace.config.privacy.store_raw_io && hasBodies;
   const warnings = isRaw ? ["privacy.store_raw_io is on, so the export holds payloads that are not redacted."] : [];
   return { path, bytes, tables, warnings };

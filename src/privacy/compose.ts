@@ -20,3 +20,8 @@ export function safeSlice(text: SafeText, start: number, end?: number): SafeText
 export function safeJson<T>(value: T & OnlySafe<T>): SafeText {
   return JSON.stringify(value) as SafeText;
 }
+
+/** For a digest or an id that is read from the store and goes back as it is. Never for anything else. */
+export function alreadyStored(text: string): SafeText {
+  return text as SafeText;
+}

@@ -1,3 +1,4 @@
+import type { PrivacySettings } from "../config/settings.js";
 import type { Digest } from "../model/facts.js";
 import { memoize } from "../model/memo.js";
 import type { SafeText } from "../model/safe-text.js";
@@ -23,6 +24,9 @@ export class PrivacyPolicy implements ScrubbingRules {
   readonly bodyForm: BodyForm;
   /** A recorded run always has its bodies. Other spans have them only on request. */
   readonly keepsSpanBodies: boolean;
+  /** Whether errors' messages, and a recorded run's task and metadata, are kept. They often quote a payload. */
+  readonly keepsMessages: boolean;
+  readonly hashesPayloads: boolean;
   readonly redactor: Redactor;
   readonly maskIgnored: <T>(value: T) => T;
 
@@ -39,6 +43,8 @@ export class PrivacyPolicy implements ScrubbingRules {
     this.previewChars = privacy.store_redacted_io && !metadataOnly ? privacy.max_evidence_chars : 0;
     this.bodyForm = bodyFormOf(settings);
     this.keepsSpanBodies = (keepBodies || privacy.store_raw_io) && this.bodyForm !== "dropped";
+    this.keepsMessages = hasPreviews(privacy) || keepBodies || privacy.store_raw_io;
+    this.hashesPayloads = privacy.hash_inputs;
     this.redactor = new Redactor(privacy.redact);
     const isIgnored = compileKeyGlobs(ignoredKeys);
     this.maskIgnored = (value) => (ignoredKeys.length === 0 ? value : (maskKeys(value, isIgnored) as typeof value));
@@ -53,8 +59,12 @@ export class PrivacyPolicy implements ScrubbingRules {
   }
 }
 
+export function hasPreviews({ store_redacted_io, max_evidence_chars }: PrivacySettings): boolean {
+  return store_redacted_io && max_evidence_chars > 0;
+}
+
 function bodyFormOf({ privacy, keepBodies, metadataOnly }: PolicySettings): BodyForm {
   if (metadataOnly) return "dropped";
   if (privacy.store_raw_io) return "raw";
-  return privacy.store_redacted_io || keepBodies ? "redacted" : "dropped";
+  return hasPreviews(privacy) || keepBodies ? "redacted" : "dropped";
 }

@@ -17,9 +17,9 @@ export function sanitizeRun(document: RunDocument, settings: PolicySettings): Ru
   const matchesGlob = compileKeyGlobs([...SECRET_GLOBS, ...settings.ignoredKeys]);
   // As whole last words, so that `max_tokens` and `className` survive.
   const isSecret = memoize((key) => matchesGlob(key) || SHORT_SECRET_WORDS.includes(nameWords(key).at(-1) ?? ""));
-  return mapRun(document, {
-    id: (id) => id,
-    text: (value) => maskKeys(scrubber.value(value), isSecret) as typeof value,
-    body: (payload) => maskKeys(scrubber.body(payload), isSecret),
-  });
+  return mapRun(
+    document,
+    (id) => id,
+    (name, value) => maskKeys(scrubber.field(name, value), isSecret),
+  );
 }

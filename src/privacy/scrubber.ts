@@ -1,5 +1,8 @@
 import { stringifyExact } from "../model/exact-json.js";
+import type { JsonObject } from "../model/json.js";
+import { isObject } from "../model/json.js";
 import type { RunDocument } from "../model/run-document.js";
+import { BODY_FIELDS } from "../model/run-document.js";
 import type { SafeText } from "../model/safe-text.js";
 import { safe } from "./compose.js";
 import type { Hasher } from "./hasher.js";
@@ -10,6 +13,16 @@ export const MAX_LABEL_CHARS = 200;
 
 /** Stands where a payload was not kept. */
 export const METADATA_ONLY = { _redacted: "metadata_only" };
+
+/** Stands where a task or an error was not kept. */
+export const NOT_RECORDED = "(not recorded)";
+
+/** The keys of a recorded run's metadata that agentprof itself reads. docs/failures.md lists the marks among them. */
+const READ_METADATA = new Set(
+  "agentprof environment release user_id session_id allowed_tools permissions write validated stale expires_at age_seconds ttl_seconds score_metric".split(
+    " ",
+  ),
+);
 
 /** Hexadecimal, with a letter: digits alone could be a card or a phone number. */
 const PLAIN_ID = /^[\d-]{0,32}[a-f][\da-f-]{0,63}$/;
@@ -23,6 +36,7 @@ export interface ScrubbingRules {
   hasher: Hasher;
   previewChars: number;
   bodyForm: BodyForm;
+  keepsMessages: boolean;
   maskIgnored<T>(value: T): T;
   sharedLabel(text: string): SafeText;
 }
@@ -71,7 +85,18 @@ export class Scrubber {
     return redacted === text ? redacted : safe`id-${this.rules.hasher.digest(text)}`;
   }
 
-  /** A copy of any JSON that is not a payload, such as a task, an error or metadata. */
+  /** A recorded run's task or error. */
+  prose<T>(value: T): T | string {
+    return this.rules.keepsMessages || value === null ? this.value(value) : NOT_RECORDED;
+  }
+
+  /** A recorded run's or step's metadata. */
+  metadata(metadata: JsonObject): JsonObject {
+    const kept = Object.entries(metadata).filter(([key]) => this.rules.keepsMessages || READ_METADATA.has(key));
+    return this.value(Object.fromEntries(kept));
+  }
+
+  /** A redacted copy of any JSON that is not a payload. */
   value<T>(value: T): T {
     return this.rules.redactor.redactValue(this.rules.maskIgnored(value), this.count, this.identities) as T;
   }
@@ -87,10 +112,22 @@ export class Scrubber {
     return JSON.stringify(this.body(payload)) as SafeText;
   }
 
+  /** One field of a recorded run or step, other than an id. */
+  field(name: string, value: unknown): unknown {
+    if (value === null || value === undefined) return value;
+    if (BODY_FIELDS.some((body) => body === name)) return this.body(value);
+    if (name === "task" || name === "error") return this.prose(value);
+    return name === "metadata" && isObject(value) ? this.metadata(value) : this.value(value);
+  }
+
   runJson(document: RunDocument): SafeText {
-    const id = (text: string): string => this.id(text);
-    const kept = mapRun(document, { id, body: (payload) => this.body(payload), text: (value) => this.value(value) });
-    return stringifyExact(kept) as SafeText;
+    return stringifyExact(
+      mapRun(
+        document,
+        (id) => this.id(id),
+        (name, value) => this.field(name, value),
+      ),
+    ) as SafeText;
   }
 
   private holdsIdentity(text: string): boolean {

@@ -4,6 +4,7 @@ import { formatMoney, type Money } from "../model/money.js";
 import type { Audit, UnpricedModel } from "../model/report/report.js";
 import type { Micros } from "../model/span.js";
 import { isoTime } from "../model/time.js";
+import { describeUnread, readUnreadFiles } from "../sinks/store/imported/unread.js";
 import { sumUsd } from "../sinks/store/sql.js";
 import type { Scope } from "./scope.js";
 
@@ -46,6 +47,7 @@ export async function readAudit(scope: Scope, hashed: boolean): Promise<Audit> {
     FROM export_windows QUALIFY "to" > "from" + INTERVAL 1 SECOND ORDER BY ALL`);
   const warnings = await scope.db.all<{ path: string; warning: string }>(`
     SELECT path, warning FROM imports WHERE complete AND NOT superseded AND warning IS NOT NULL ORDER BY path LIMIT ${MAX_LISTED}`);
+  const unread = await readUnreadFiles(scope.db);
   const share = (part: number, whole: number): number | null => (whole > 0 ? part / whole : null);
 
   const audit: Audit = {
@@ -69,6 +71,7 @@ export async function readAudit(scope: Scope, hashed: boolean): Promise<Audit> {
     window_gaps: gaps.map(({ from, to }) => ({ from: isoTime(from), to: isoTime(to) })),
     // Reports are passed on, and a path can hold a user's name.
     file_warnings: warnings.map(({ path, warning }) => ({ file: basename(path), warning })),
+    unread_files: unread,
     coverage: {
       parent_links: share(counts.withParent - counts.missingParents, counts.withParent),
       status: share(counts.withStatus, counts.spans),
@@ -99,6 +102,7 @@ function describeAudit(audit: Audit, total: Money): string[] {
       `plus ${formatUsd(estimated.cost_usd)} estimated from the tokens of ${plural(estimated.call_count, "call")} that it gives no cost for`,
   ].filter(Boolean);
   const notes = [
+    audit.unread_files.count > 0 && `${describeUnread(audit.unread_files)} Any cost in them is missing.`,
     adjustments.length > 0 &&
       `Spend of ${formatUsd(total)} is the source's own total of ${formatUsd(audit.source_total_cost_usd)}, ${adjustments.join(", ")}.`,
     audit.unpriced_calls > 0 &&

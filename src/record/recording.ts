@@ -149,7 +149,7 @@ export class Recording {
       ...notes,
       digest: notes.digest ?? protector.digest(type, name, input),
       masked: places.size > 0 ? [...places.values()] : undefined,
-      thrown: notes.thrown && protector.metadata(notes.thrown),
+      thrown: notes.thrown && protector.errorProperties(notes.thrown),
     };
     return {
       name: protector.name(name),

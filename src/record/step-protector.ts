@@ -5,7 +5,7 @@ import type { TraceContext } from "../model/span.js";
 import { canonical, isVolatileKey } from "../payload/values.js";
 import type { PrivacyPolicy } from "../privacy/policy.js";
 import type { Scrubber } from "../privacy/scrubber.js";
-import { METADATA_ONLY } from "../privacy/scrubber.js";
+import { METADATA_ONLY, NOT_RECORDED } from "../privacy/scrubber.js";
 import { attempt } from "./faults.js";
 import { findMasked } from "./masked-values.js";
 import type { FoundPolicy } from "./policy.js";
@@ -69,12 +69,16 @@ export class StepProtector {
 
   /** For errors and the task. */
   prose(text: string | null): string | null {
-    if (text === null) return null;
-    return this.keepsFreeText ? this.scrubber.value(text) : "(not recorded)";
+    return this.keepsFreeText || text === null ? this.scrubber.prose(text) : NOT_RECORDED;
   }
 
   metadata(metadata: JsonObject): JsonObject {
-    return this.keepsFreeText ? this.scrubber.value(metadata) : {};
+    return this.keepsFreeText ? this.scrubber.metadata(metadata) : {};
+  }
+
+  /** The name and code of a thrown error. */
+  errorProperties(thrown: JsonObject): JsonObject {
+    return this.keepsFreeText ? this.scrubber.value(thrown) : {};
   }
 
   /** Only counts are kept, so there is nothing to redact, and `*token*` in the ignore file cannot erase them. */

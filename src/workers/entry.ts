@@ -3,6 +3,7 @@ import type { RowsResult, Task } from "./messages.js";
 
 async function perform(task: Task): Promise<RowsResult & { spent?: ArrayBuffer[] }> {
   if (task.type === "ingest") return (await import("./ingest-task.js")).ingestPieces(task);
+  if (task.type === "rescrub") return (await import("./rescrub-task.js")).rescrubRows(task);
   if (task.type === "group") return (await import("./staged-lines.js")).groupLines(task);
   const { analyzeTraces, judgeRows } = await import("./analyze-task.js");
   return task.type === "traces" ? analyzeTraces(task) : judgeRows(task);

@@ -3,8 +3,10 @@ import type { PolicySettings } from "../privacy/settings.js";
 import { RowSet } from "../sinks/store/duckdb/batch.js";
 import { BODIES } from "../sinks/store/imported/tables.js";
 import { Formats } from "../stages/decode/index.js";
-import { protectChunk } from "../stages/protect/chunk.js";
+import { beginChunk } from "../stages/protect/chunk.js";
+import type { ChunkResult } from "../stages/protect/chunk-result.js";
 import { Protector } from "../stages/protect/protector.js";
+import { requestChunks } from "./log-channel.js";
 import { buffersOf, type IngestResult, type IngestTask } from "./messages.js";
 
 let current: { signature: string; protector: Protector } | undefined;
@@ -17,13 +19,28 @@ function protectorFor(policy: PolicySettings, key: Uint8Array): Protector {
   return current.protector;
 }
 
-export function ingestPieces({ policy, key, choice, skipInvalid, pieces }: IngestTask): IngestResult {
+export async function ingestPieces({ policy, key, choice, skipInvalid, pieces }: IngestTask): Promise<IngestResult> {
   const protector = protectorFor(policy, key);
   const formats = new Formats(choice);
   const rows = new RowSet();
-  const results = pieces.map(({ importId, chunk }) =>
-    protectChunk(chunk, importId, skipInvalid, formats, protector, rows),
-  );
-  for (const body of protector.finish()) rows.of(BODIES).push(body);
+  const results: ChunkResult[] = [];
+  const keepBodies = (): void => {
+    for (const body of protector.finish()) rows.of(BODIES).push(body);
+  };
+  for (const { chunk, rest, ...place } of pieces) {
+    const reading = beginChunk(chunk, { ...place, skipInvalid, formats, protector, rows });
+    if (rest) {
+      // Another task may use the protector while this one waits.
+      keepBodies();
+      for await (const next of reading.isRefused() ? [] : requestChunks(rest)) {
+        reading.readMore(next);
+        keepBodies();
+        if (reading.isRefused()) break;
+      }
+      rest.close();
+    }
+    results.push(reading.end());
+  }
+  keepBodies();
   return { pieces: results, batches: rows.encode(), spent: buffersOf(pieces) };
 }

@@ -1,9 +1,10 @@
+import type { MessagePort } from "node:worker_threads";
 import type { PricingSettings } from "../config/settings.js";
 import type { PolicySettings } from "../privacy/settings.js";
 import type { Batch } from "../sinks/store/duckdb/batch.js";
 import type { AnalyzerChoice } from "../stages/analyze/registry.js";
 import type { FormatChoice } from "../stages/decode/index.js";
-import type { ChunkResult } from "../stages/protect/chunk.js";
+import type { ChunkResult } from "../stages/protect/chunk-result.js";
 import type { Chunk } from "../stages/read/chunk.js";
 
 // Everything that crosses a thread boundary. Tasks and results are plain data.
@@ -15,7 +16,16 @@ export interface IngestTask {
   choice: FormatChoice;
   skipInvalid: boolean;
   /** Chunks of one large file, or of many small ones. */
-  pieces: { importId: number; chunk: Chunk }[];
+  pieces: Piece[];
+}
+
+export interface Piece {
+  importId: number;
+  /** Its place among the chunks of its input. */
+  index: number;
+  chunk: Chunk;
+  /** For a log that continues: where to ask for its other chunks. */
+  rest?: MessagePort;
 }
 
 export function buffersOf(pieces: IngestTask["pieces"]): ArrayBuffer[] {
@@ -73,11 +83,20 @@ export interface JudgeTask {
   analyzers: AnalyzerChoice;
 }
 
+/** Protects stored rows again: all of them under a stricter policy, or those that quote their trace's user or session id. */
+export interface RescrubTask {
+  type: "rescrub";
+  partition: Partition;
+  policy: PolicySettings;
+  key: Uint8Array;
+  onlyIdentities: boolean;
+}
+
 export interface RowsResult {
   batches: Batch[];
 }
 
-export type Task = IngestTask | GroupTask | TraceTask | JudgeTask;
+export type Task = IngestTask | GroupTask | TraceTask | JudgeTask | RescrubTask;
 export type ResultOf<T extends Task> = T extends IngestTask
   ? IngestResult
   : T extends GroupTask

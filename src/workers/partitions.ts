@@ -3,8 +3,9 @@ import { LINE_FEED } from "../model/bytes.js";
 import { MEGABYTE } from "../model/limits.js";
 import { withStagedLines } from "../sinks/store/derived/staging.js";
 import type { Store } from "../sinks/store/store.js";
+import type { Task } from "./messages.js";
 import { type FileRange, type Partition, sizeOf } from "./messages.js";
-import type { Pool } from "./pool.js";
+import type { Job, Pool } from "./pool.js";
 
 // Rows go to the workers through files of lines `key TAB json`, which DuckDB writes on its own threads. Its sort
 // needs memory for 120,000 rows at once, however wide they are, so the workers group the lines instead: each orders
@@ -14,16 +15,20 @@ const MIN_PARTITION_BYTES = 0.25 * MEGABYTE;
 const MAX_PARTITION_BYTES = 2 * MEGABYTE;
 const MAX_STRETCH_BYTES = 16 * MEGABYTE;
 
-/** Runs queries for `(trace_id, line)`, and gives `work` their rows as partitions of whole traces. */
-export function withPartitions(
+/** Runs queries for `(trace_id, line)`, gives the workers their rows as partitions of whole traces, and appends the results. */
+export function distribute(
   store: Store,
   pool: Pool,
   queries: readonly string[],
-  work: (partitions: Iterable<Partition>) => Promise<void>,
+  taskFor: (partition: Partition) => Task,
 ): Promise<void> {
   return withStagedLines(store, queries, async (paths) => {
     const stretches = paths.flatMap((path) => cutAtLines(path, pool.size));
-    await work(await group(stretches, pool, store.signal));
+    const partitions = await group(stretches, pool, store.signal);
+    function* jobs(): Generator<Job> {
+      for (const partition of partitions) yield { task: taskFor(partition), bytes: sizeOf(partition) };
+    }
+    for await (const { result } of pool.map(jobs(), store.signal)) await store.append(result.batches);
   });
 }
 

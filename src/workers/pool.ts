@@ -73,7 +73,8 @@ export class Pool {
   }
 
   private async run(task: Task): Promise<unknown> {
-    const transferList = task.type === "ingest" ? buffersOf(task.pieces) : [];
+    const transferList =
+      task.type === "ingest" ? [...buffersOf(task.pieces), ...task.pieces.flatMap(({ rest }) => rest ?? [])] : [];
     try {
       return await this.piscina.run(task, { transferList: transferList as never });
     } catch (cause) {

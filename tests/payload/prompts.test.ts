@@ -96,8 +96,8 @@ describe.each(Object.entries(STYLES))("%s", (_, { input, output }) => {
   test.each([input, JSON.stringify(input)].map((form) => [form]))(
     "is split into the same messages, parsed or as text",
     (form) => {
-      const { definitionParts, messageParts } = outliner().outline("t", form, null, undefined);
-      const segments = [...definitionParts, ...messageParts].map(({ json }) => JSON.parse(json));
+      const { definitionSegments, messageSegments } = outliner().outline("t", form, null, undefined);
+      const segments = [...definitionSegments, ...messageSegments].map(({ json }) => JSON.parse(json));
       expect(segments.map(([role, size, , tool]) => [role, role === "definition" ? 0 : size, tool])).toEqual([
         ["definition", 0, "weather"],
         ["system", 1, undefined],

@@ -1,6 +1,7 @@
 import type { CheckResult } from "../../model/baseline/baseline.js";
 import { AgentProfError } from "../../model/errors.js";
 import { command, FILTER_OPTIONS, inWorkspace, output, text } from "../context.js";
+import { untilInterrupted } from "../interrupt.js";
 import { COMPARISON_OPTIONS, writeDiffPage, writeDocument } from "./baseline.js";
 import { INGEST_OPTIONS, PATHS, pathsOf } from "./ingest.js";
 
@@ -56,13 +57,13 @@ export const checkCommand = command(
     });
     const { check } = await import("../../operations/check.js");
     const { printCheck } = await import("../../sinks/terminal/comparison.js");
-    const result = await inWorkspace(args, (workspace) => check(workspace, pathsOf(args), args)).catch(
-      async (error: unknown) => {
-        // Otherwise CI could publish the files of an earlier pass.
-        await writeSummaries(args, failedToRun(error));
-        throw error;
-      },
-    );
+    const result = await untilInterrupted((signal) =>
+      inWorkspace(args, (workspace) => check(workspace, pathsOf(args), { ...args, signal })),
+    ).catch(async (error: unknown) => {
+      // Otherwise CI could publish the files of an earlier pass.
+      await writeSummaries(args, failedToRun(error));
+      throw error;
+    });
     await writeSummaries(args, result);
     if (args.html && result.diff) await writeDiffPage(args.html, result.diff);
     if (args.html && !result.diff) result.notes.push("No page was written, as nothing was compared with a baseline.");

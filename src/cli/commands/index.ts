@@ -25,6 +25,7 @@ import { sqlCommand } from "./sql.js";
 import { statsCommand } from "./stats.js";
 import { storeCommand } from "./store.js";
 import { topCommand } from "./top.js";
+import { trustCommand } from "./trust.js";
 import { whatIfCommand } from "./what-if.js";
 
 /** In the order of `--help`. */
@@ -57,4 +58,5 @@ export const COMMANDS: Command[] = [
   storeCommand,
   initCommand,
   doctorCommand,
+  trustCommand,
 ];

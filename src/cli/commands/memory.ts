@@ -1,6 +1,16 @@
 import type { Lesson } from "../../model/lesson.js";
+import type { Workspace } from "../../operations/workspace/workspace.js";
 import { command, type GlobalArguments, group, inWorkspace, number, output, text } from "../context.js";
 import { RUN, runOf } from "./run-options.js";
+
+/** Lessons are kept beside the store, and come to obey a stricter config when it does. */
+function withLessons<T>(args: GlobalArguments, work: (workspace: Workspace) => T): Promise<T> {
+  return inWorkspace(args, async (workspace) => {
+    const { ensurePrivacy } = await import("../../operations/privacy/enforce.js");
+    if (workspace.hasOwnPrivacy) await ensurePrivacy(workspace);
+    return work(workspace);
+  });
+}
 
 const operations = () => import("../../operations/memory.js");
 
@@ -29,7 +39,7 @@ const list = command(
   (yargs) => yargs.options(QUERY_OPTIONS).example("$0 memory list --agent support", ""),
   async (args) => {
     const { listMemory } = await operations();
-    const result = await inWorkspace(args, async (workspace) => listMemory(workspace, args));
+    const result = await withLessons(args, (workspace) => listMemory(workspace, args));
     await outputLessons(args, result, "There are no lessons. Run `agentprof extract-experience RUN`.");
   },
 );
@@ -44,7 +54,7 @@ const search = command(
       .example("$0 memory search refund an order", ""),
   async (args) => {
     const { searchMemory } = await operations();
-    const result = await inWorkspace(args, async (workspace) => searchMemory(workspace, args.words.join(" "), args));
+    const result = await withLessons(args, (workspace) => searchMemory(workspace, args.words.join(" "), args));
     await outputLessons(args, result, "No lesson shares a word with that.");
   },
 );

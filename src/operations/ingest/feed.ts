@@ -1,37 +1,9 @@
-import type { Input } from "../../inputs/input.js";
 import { fileSize } from "../../inputs/input.js";
-import { describeSystemError, InputFault } from "../../model/errors.js";
+import { InputFault } from "../../model/errors.js";
 import type { Connection } from "../../sinks/store/duckdb/connection.js";
-import type { Engine } from "../../sinks/store/duckdb/engine.js";
-import type { ImportRow } from "../../sinks/store/imported/tables.js";
-import type { Chunk, Dialect } from "../../stages/read/chunk.js";
-import { cutChunks, holdsParquet } from "../../stages/read/containers.js";
 import { cutParquet, groupBySchema } from "../../stages/read/parquet.js";
-import { type ByteSource, fileSource, streamSource } from "../../stages/read/source.js";
-import { Window } from "../../stages/read/window.js";
-
-/** One input on its way into the store. */
-export interface Reading {
-  input: Input;
-  row: ImportRow;
-  isParquet: boolean;
-  /** Set when a bad record has ended it, so that the rest is not read. */
-  stopped: boolean;
-  /** Chunks that an interrupted run has stored, or that this one has sent. */
-  chunksSent: number;
-}
-
-/** A chunk of an input, or its end. `bytes` is how much more of the input, as it lies on disk, this accounts for. */
-export type Delivery =
-  | { reading: Reading; bytes: number; chunk: Chunk }
-  | { reading: Reading; bytes: number; chunk: null; fault: InputFault | null };
-
-export interface FeedOptions {
-  chunkBytes: number;
-  dialect: Dialect;
-  /** For reading Parquet. */
-  startEngine: () => Promise<Engine>;
-}
+import { feedBytes } from "./feed-bytes.js";
+import type { Delivery, FeedOptions, Reading } from "./reading.js";
 
 /** Small Parquet files are read this many to a query. */
 const PARQUET_GROUP_FILES = 256;
@@ -41,7 +13,7 @@ const PARQUET_EXPANSION = 5;
 
 /** Cuts the inputs into chunks, with a last delivery for each input that says how it ended. */
 export async function* feed(readings: readonly Reading[], options: FeedOptions): AsyncGenerator<Delivery> {
-  for (const reading of readings) yield* feedText(reading, options);
+  for (const reading of readings) yield* feedBytes(reading, options);
   const parquet = readings.filter(({ isParquet }) => isParquet);
   if (parquet.length === 0) return;
 
@@ -69,41 +41,6 @@ export async function* feed(readings: readonly Reading[], options: FeedOptions):
   }
 }
 
-function openBytes({ content }: Input): ByteSource {
-  if (content.type === "export") throw new TypeError("An exported store is merged, not read.");
-  return content.type === "file" ? fileSource(content.path, content.size) : streamSource(content.open());
-}
-
-/** A Parquet file is only marked, and read later with the others. */
-async function* feedText(reading: Reading, { chunkBytes, dialect }: FeedOptions): AsyncGenerator<Delivery> {
-  const size = fileSize(reading.input);
-  let source: ByteSource | undefined;
-  let raw: Window | undefined;
-  let counted = 0;
-  let fault: InputFault | null = null;
-  const newBytes = (): number => {
-    const before = counted;
-    counted = raw?.consumed ?? 0;
-    return counted - before;
-  };
-  try {
-    source = openBytes(reading.input);
-    raw = new Window(source, chunkBytes);
-    reading.isParquet = size !== null && (await holdsParquet(raw));
-    if (reading.isParquet) return;
-    let index = 0;
-    for await (const chunk of cutChunks(raw, dialect)) {
-      if (reading.stopped) break;
-      if (index++ >= reading.chunksSent) yield { reading, bytes: newBytes(), chunk };
-    }
-  } catch (error) {
-    fault = error instanceof InputFault ? error : new InputFault(describeSystemError(error));
-  } finally {
-    source?.close?.();
-  }
-  yield { reading, bytes: size === null ? newBytes() : size - counted, chunk: null, fault };
-}
-
 async function* feedParquet(database: Connection, group: Reading[], chunkBytes: number): AsyncGenerator<Delivery> {
   const progress = group.map((reading) => ({ reading, index: 0, left: fileSize(reading.input) ?? 0 }));
   let fault: InputFault | null = null;
@@ -119,8 +56,7 @@ async function* feedParquet(database: Connection, group: Reading[], chunkBytes: 
       if (current.index++ < reading.chunksSent) continue;
       const bytes = Math.min(current.left, Math.round(chunk.bytes.length / PARQUET_EXPANSION));
       current.left -= bytes;
-      reading.chunksSent++;
-      yield { reading, bytes, chunk };
+      yield { reading, bytes, chunk, index: reading.chunksSent++ };
     }
   } catch (error) {
     if (!(error instanceof InputFault)) throw error;

@@ -1,6 +1,6 @@
 import type { IngestTask } from "../../workers/messages.js";
 import type { Job } from "../../workers/pool.js";
-import type { Delivery } from "./feed.js";
+import type { Delivery } from "./reading.js";
 
 const MAX_DELIVERIES_PER_TASK = 512;
 /** An input that gives nothing for this long has stalled. */
@@ -25,11 +25,13 @@ export async function* intoJobs(
   for await (const delivery of noticingStalls(deliveries)) {
     if (delivery) job.deliveries.push(delivery);
     if (delivery?.chunk) {
-      job.task.pieces.push({ importId: delivery.reading.row.import_id, chunk: delivery.chunk });
+      const { reading, index, chunk, rest } = delivery;
+      job.task.pieces.push({ importId: reading.row.import_id, index, chunk, rest });
       job.bytes += delivery.chunk.bytes.length;
     }
     const isFull = job.bytes >= chunkBytes * 0.75 || job.deliveries.length >= MAX_DELIVERIES_PER_TASK;
-    if (delivery && !isFull) continue;
+    // The rest of a log is read only once its task asks for it.
+    if (delivery && !isFull && !(delivery.chunk && delivery.rest)) continue;
     yield { ...job, drains: !delivery };
     job = newJob();
   }

@@ -8,8 +8,8 @@ export interface IngestOptions extends Abortable {
   keepBodies?: boolean;
   /** Read files even if they have not changed. */
   reread?: boolean;
-  /** Refuse a file that has a recorded run whose id is taken, instead of replacing that run. */
-  refuseKnownRuns?: boolean;
+  /** For a recorded run whose id is taken. By default a later state replaces it, and another run is kept beside it. */
+  knownRuns?: "refuse" | "replace";
   /** Read every file as this source, or with the mapping of this name, instead of telling it from the content. */
   source?: string;
   onProgress?: (progress: IngestProgress) => void;

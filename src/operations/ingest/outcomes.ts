@@ -1,4 +1,5 @@
 import { fileSize } from "../../inputs/input.js";
+import { isDataFile } from "../../inputs/names.js";
 import { type InputFault, Truncated, UnknownShape } from "../../model/errors.js";
 import { formatCount, plural } from "../../model/format.js";
 import { MAX_SPANS_PER_TRACE } from "../../model/limits.js";
@@ -7,11 +8,9 @@ import { findRepeatedRun, hasTraceLongerThan } from "../../sinks/store/imported/
 import type { Journal } from "../../sinks/store/imported/journal.js";
 import type { Store } from "../../sinks/store/store.js";
 import { PRODUCERS } from "../../stages/decode/index.js";
-import type { ChunkResult, RecordFault } from "../../stages/protect/chunk.js";
+import type { ChunkResult, RecordFault } from "../../stages/protect/chunk-result.js";
 import { Unfinished } from "../../stages/read/chunk.js";
-import type { Delivery, Reading } from "./feed.js";
-
-const DATA_FILE = /\.(jsonl?|ndjson|csv|tsv|parquet|gz|zst|pb|binpb)$/i;
+import type { Delivery, Reading } from "./reading.js";
 
 type Fault = Omit<RecordFault, "position"> & Partial<Pick<RecordFault, "position">>;
 
@@ -30,6 +29,8 @@ export class Outcomes {
   readonly errors: string[] = [];
   readonly warnings: string[] = [];
   readonly totals = { files: 0, ignored: 0, spans: 0, runs: 0, others: 0, invalid: 0, unfinished: 0 };
+  /** Files found in a folder or an archive that may hold traces and were not stored. */
+  readonly unread: Record<"label" | "path" | "origin", string>[] = [];
   /** The sources met so far. */
   readonly sources = new Set<string>();
   private readonly open = new Map<Reading, FileState>();
@@ -93,23 +94,16 @@ export class Outcomes {
       position: cutFault.position,
       unknownShape: cutFault instanceof UnknownShape,
     };
+    if (reading.members) return this.endArchive(reading, reading.members, stated);
     const isGrowing = state.isLive && (cutFault ? cutFault instanceof Unfinished : state.unfinished !== null);
     const ending = isGrowing ? null : (stated ?? state.unfinished);
     const canSkip = this.skipInvalid && state.recognised > 0;
     const fatal = canSkip ? (cutFault instanceof Truncated ? null : stated) : (state.firstFault ?? ending);
     const refusal = fatal ?? (await this.oversizedTrace(reading)) ?? (await this.knownRun(reading));
 
-    if (refusal) {
-      this.journal.drop(row);
-      // A text file may open like JSON, and a binary one like protobuf.
-      const isOther =
-        refusal.unknownShape || (refusal.position !== undefined && !DATA_FILE.test(input.label) && !reading.isParquet);
-      const isStray = input.found === true && isOther && state.recognised === 0;
-      if (!isStray) this.errors.push(describeFault(reading, refusal));
-      else if (DATA_FILE.test(input.label)) this.warnings.push(`Skipped ${describeFault(reading, refusal)}`);
-      this.totals.ignored += Number(isStray);
-      return;
-    }
+    if (refusal) return this.refuse(reading, refusal, state);
+
+    if (reading.archive?.members) reading.archive.members.stored++;
     if (ending) row.invalid_rows++;
     this.journal.complete(row);
     this.totals.files++;
@@ -136,6 +130,36 @@ export class Outcomes {
       this.warnings.push(
         `Skipped ${plural(row.invalid_rows, "invalid record")}, first at ${describeFault(reading, skipped)}`,
       );
+  }
+
+  /** In a folder, a file that is no export is passed over, but never in silence if it may hold traces. */
+  private refuse(reading: Reading, refusal: Fault, { recognised, firstFault }: FileState): void {
+    const { row, input, isParquet } = reading;
+    this.journal.drop(row);
+    const isData = isParquet || isDataFile(input.label);
+    // A text file may open like JSON, and a binary one like protobuf.
+    const isOther = refusal.unknownShape || (refusal.position !== undefined && !isData);
+    const isStray = input.found === true && isOther && recognised === 0;
+    const holdsJsonRecords = firstFault?.unknownShape === true;
+    this.totals.ignored += Number(isStray);
+    if (isStray && !isData && !holdsJsonRecords) return;
+    if (isStray) this.warnings.push(`Skipped ${describeFault(reading, refusal)}`);
+    else this.errors.push(describeFault(reading, refusal));
+    if (reading.archive?.members) reading.archive.members.failed++;
+    let outermost = reading;
+    while (outermost.archive) outermost = outermost.archive;
+    if (input.found) this.unread.push({ label: input.label, path: input.path, origin: outermost.input.path });
+  }
+
+  /** Only an archive that was read whole is skipped next time. Of any other, the members that were stored are. */
+  private endArchive(reading: Reading, { stored, failed }: NonNullable<Reading["members"]>, fault: Fault | null): void {
+    const outer = reading.archive?.members;
+    if (fault || stored + failed === 0) {
+      const empty = { cause: "the archive holds no trace export", unknownShape: true };
+      this.refuse(reading, fault ?? empty, this.stateOf(reading));
+      this.open.delete(reading);
+    } else if (failed === 0) this.journal.complete(reading.row);
+    if (outer) Object.assign(outer, { stored: outer.stored + stored, failed: outer.failed + failed });
   }
 
   private stateOf(reading: Reading): FileState {

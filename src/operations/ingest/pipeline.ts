@@ -9,23 +9,27 @@ import type { Engine } from "../../sinks/store/duckdb/engine.js";
 import { countDistinctSpans } from "../../sinks/store/imported/checks.js";
 import { Journal } from "../../sinks/store/imported/journal.js";
 import { Repairs } from "../../sinks/store/imported/repairs.js";
+import { noteUnreadFiles } from "../../sinks/store/imported/unread.js";
+import { noteNewRows } from "../../sinks/store/privacy-state.js";
 import type { SoleUse } from "../../sinks/store/shared-store.js";
 import type { Store } from "../../sinks/store/store.js";
-import { chooseFormats, Formats, PRODUCERS } from "../../stages/decode/index.js";
+import { chooseFormats, Formats } from "../../stages/decode/index.js";
 import { recycle } from "../../stages/read/spare-buffers.js";
+import { enforcePrivacy } from "../privacy/enforce.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { CommitSchedule } from "./commit-schedule.js";
-import { feed, type Reading } from "./feed.js";
+import { feed } from "./feed.js";
 import { intoJobs } from "./jobs.js";
 import type { IngestOptions } from "./options.js";
 import { Outcomes } from "./outcomes.js";
+import type { Reading } from "./reading.js";
 
 const CHUNK_BYTES = 2 * MEGABYTE;
 /** At most this much input is read again after a crash. A commit writes its last, partial row group twice. */
 const COMMIT_BYTES = 512 * MEGABYTE;
 const COMMIT_SECONDS = 10;
 /** Raise this when the same file would give different rows, so that unchanged files are read again. */
-const READER_VERSION = 1;
+const READER_VERSION = 2;
 
 /** The one way into the store: cuts the inputs into chunks, has the workers protect them, and commits the rows. */
 export async function ingestInputs(
@@ -42,27 +46,34 @@ export async function ingestInputs(
   pool.warmUp("ingest", raw.reduce((sum, input) => sum + (fileSize(input) ?? 1), 0) / chunkBytes);
 
   const store = await use.open("write", { create: true });
+  await enforcePrivacy(workspace, store);
   const merged = await mergeExports(workspace, store, inputs);
   const key = await workspace.ensureHashKey(store);
   const policy = workspace.policySettings(keepBodies);
   const fingerprint = hash("sha256", JSON.stringify([READER_VERSION, policy, choice])).slice(0, 16);
   const journal = await Journal.load(store, fingerprint, `${chunkBytes} ${skipInvalid}`);
-  const readings = raw
-    .map((input): Reading => {
-      const row = journal.begin(input, options.reread);
-      return { input, row, isParquet: false, stopped: false, chunksSent: row.chunks };
-    })
-    .filter(({ row }) => !row.complete);
-  const resumed = readings.filter(({ chunksSent }) => chunksSent > 0).length;
+  const readings: Reading[] = [];
+  let [unchanged, resumed] = [merged.unchanged, 0];
+  const begin = (input: Input, archive?: Reading): Reading | null => {
+    const row = journal.begin(input, options.reread);
+    unchanged += Number(row.complete);
+    if (row.complete) return null;
+    resumed += Number(row.chunks > 0);
+    const reading = { input, row, isParquet: false, stopped: false, chunksSent: row.chunks, archive };
+    readings.push(reading);
+    return reading;
+  };
+  const toRead = raw.flatMap((input) => begin(input) ?? []);
 
-  const deliveries = feed(readings, {
-    chunkBytes,
-    dialect: new Formats(choice),
-    startEngine: () => parquetEngine(workspace),
-  });
+  const formats = new Formats(choice);
+  const deliveries = feed(toRead, { chunkBytes, dialect: formats, begin, startEngine: () => parquetEngine(workspace) });
   const jobs = intoJobs(deliveries, chunkBytes, { type: "ingest", policy, key, choice, skipInvalid });
-  const outcomes = new Outcomes(journal, store, skipInvalid, options.refuseKnownRuns);
-  const repairs = new Repairs(store, PRODUCERS, outcomes.sources);
+  const outcomes = new Outcomes(journal, store, skipInvalid, options.knownRuns === "refuse");
+  // Merged rows may be of any source.
+  if (merged.files > 0) for (const { source } of formats.producers) outcomes.sources.add(source);
+  const repairs = new Repairs(store, formats.producers, outcomes.sources);
+  // Runs that merely share an id must be told apart before one can replace the other.
+  const beforeReplacing = options.knownRuns === "replace" ? undefined : () => repairs.separate();
   const progress: IngestProgress = { bytes: 0, totalBytes: totalSize(readings), spans: 0 };
   const commits = new CommitSchedule(
     (COMMIT_BYTES / CHUNK_BYTES) * chunkBytes,
@@ -71,6 +82,11 @@ export async function ingestInputs(
 
   await store.transaction(async () => {
     await store.setKeyCheck(keyCheck(key));
+    await noteNewRows(
+      store,
+      toRead.map(({ row }) => row.import_id),
+      keepBodies,
+    );
     for await (const { job, result } of pool.map(jobs, store.signal)) {
       result.spent.forEach(recycle);
       await store.append(result.batches);
@@ -78,36 +94,35 @@ export async function ingestInputs(
       for (const { bytes } of job.deliveries) progress.bytes += bytes;
       for (const { spans } of result.pieces) progress.spans += spans;
       if (commits.isDueAfter(job)) {
-        await journal.write();
+        await journal.write(beforeReplacing);
         await repairs.notePending();
         await store.commitSoFar();
         await outcomes.acknowledge();
       }
       options.onProgress?.({ ...progress });
     }
-    await journal.write();
+    await journal.write(beforeReplacing);
     await repairs.apply();
+    await noteUnreadFiles(store, new Set(raw.map(({ path }) => path)), outcomes.unread);
     await journal.finish(keepBodies || policy.privacy.store_raw_io);
   });
   await outcomes.acknowledge();
-  await store.eraseDeleted();
+  const rows = readings.map(({ row }) => row);
+  const spanCount = await countDistinctSpans(store, rows);
+  await enforcePrivacy(workspace, store);
 
   const { totals, warnings, errors } = outcomes;
   const summary: IngestSummary = {
-    span_count:
-      merged.spans +
-      (await countDistinctSpans(
-        store,
-        readings.map(({ row }) => row),
-      )),
+    span_count: merged.spans + spanCount,
     row_count: totals.spans + merged.spans,
     run_count: totals.runs,
     other_count: totals.others,
     invalid_count: totals.invalid,
     unfinished_count: totals.unfinished,
     file_count: totals.files + merged.files,
-    unchanged_file_count: raw.length - readings.length + merged.unchanged,
+    unchanged_file_count: unchanged,
     ignored_file_count: totals.ignored,
+    unread_files: outcomes.unread.map(({ label }) => label),
     resumed_file_count: resumed,
     bytes: progress.bytes + merged.bytes,
     seconds: (performance.now() - started) / 1000,

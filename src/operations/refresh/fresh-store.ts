@@ -6,8 +6,9 @@ import { warnOnce } from "../../record/faults.js";
 import type { SoleUse } from "../../sinks/store/shared-store.js";
 import type { Store } from "../../sinks/store/store.js";
 import { everyAnalyzer } from "../../stages/analyze/config.js";
+import { enforcePrivacy, obeysPrivacy } from "../privacy/enforce.js";
 import type { Workspace } from "../workspace/workspace.js";
-import type { Wishes } from "./refresh.js";
+import type { RefreshPlan, Wishes } from "./refresh.js";
 import { planRefresh, refresh } from "./refresh.js";
 
 export interface FreshOptions extends Abortable, Wishes {
@@ -16,8 +17,6 @@ export interface FreshOptions extends Abortable, Wishes {
    * reading. `alone` changes nothing, but needs the workers or the machine to itself. `write` changes the store. Default: `read`.
    */
   use?: "read" | "user_sql" | "alone" | "write";
-  /** Leave the workspace's recordings out of this store. */
-  withoutRecordings?: boolean;
 }
 
 /**
@@ -33,14 +32,19 @@ export async function withFreshStore<T>(
   const { use: purpose = "read" } = options;
   const isShared = purpose === "read" || purpose === "user_sql";
   const recordings = async (store?: Store): Promise<Input | null> =>
-    options.withoutRecordings ? null : newRecordings(workspace.root, store);
+    workspace.scratchFolder ? null : newRecordings(workspace.root, store);
+  const answer = (store: Store, { notices }: RefreshPlan): Promise<T> => {
+    for (const message of notices) workspace.notice(message);
+    return work(store);
+  };
 
   if (isShared && workspace.store.exists) {
-    const answer = await workspace.store.read(options, async (store) => {
+    const answered = await workspace.store.read(options, async (store) => {
       if ((purpose === "user_sql" && store.isWritable) || (await recordings(store))) return null;
-      return (await planRefresh(workspace, store, options)).isFresh ? { value: await work(store) } : null;
+      const plan = await planRefresh(workspace, store, options);
+      return plan.isFresh && (await obeysPrivacy(workspace, store)) ? { value: await answer(store, plan) } : null;
     });
-    if (answer) return answer.value;
+    if (answered) return answered.value;
   }
 
   return workspace.store.alone(options, async (use) => {
@@ -52,17 +56,19 @@ export async function withFreshStore<T>(
     let store = await use.open(access);
     // Each change of lock lets another process in, so the plan is made again after it.
     for (;;) {
+      const obeys = await obeysPrivacy(workspace, store);
       const plan = await planRefresh(workspace, store, options);
-      if (!plan.isFresh && !store.isWritable) {
-        store = await use.open("write");
-        continue;
+      if (!(obeys && plan.isFresh) && !store.isWritable) store = await use.open("write");
+      else if (!obeys) await enforcePrivacy(workspace, store);
+      else {
+        if (!plan.isFresh) await refresh(workspace, store, plan);
+        if (staysWritable || !store.isWritable) {
+          if (isShared) use.share();
+          return answer(store, plan);
+        }
+        store = await use.reopenForReading();
       }
-      if (!plan.isFresh) await refresh(workspace, store, plan);
-      if (staysWritable || !store.isWritable) break;
-      store = await use.reopenForReading();
     }
-    if (isShared) use.share();
-    return work(store);
   });
 }
 

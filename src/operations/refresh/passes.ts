@@ -5,9 +5,7 @@ import type { AnyAnalyzer } from "../../stages/analyze/analyzer.js";
 import type { AnalyzerChoice } from "../../stages/analyze/registry.js";
 import { selected } from "../../stages/analyze/registry.js";
 import type { JudgeTask, Partition, TraceTask } from "../../workers/messages.js";
-import { sizeOf } from "../../workers/messages.js";
-import { withPartitions } from "../../workers/partitions.js";
-import type { Job } from "../../workers/pool.js";
+import { distribute } from "../../workers/partitions.js";
 import type { Workspace } from "../workspace/workspace.js";
 
 export interface Pass {
@@ -32,7 +30,7 @@ export async function runAnalyzers(
     const withPreviews = chosen.some(({ analyzer, settings }) => analyzer.readsPreviews?.(settings));
     await store.db.withTempTables(async (db) => {
       const queries = await traceLineQueries(db, scope, withPreviews);
-      await distribute(workspace, store, queries, (partition) => ({
+      await runPass(workspace, store, queries, (partition) => ({
         type: "traces",
         partition,
         pricing,
@@ -60,29 +58,19 @@ function runAcrossTraces(
     const columns = described.map(({ column_name }) => column_name);
     const queries = found.map((query) => `SELECT trace_id, json_array(*COLUMNS(*))::VARCHAR AS line FROM (${query})`);
     const analyzers = { [analyzer.key]: settings };
-    await distribute(workspace, store, queries, (partition) => ({ type: "judge", partition, columns, analyzers }));
+    await runPass(workspace, store, queries, (partition) => ({ type: "judge", partition, columns, analyzers }));
   });
 }
 
-async function distribute(
+async function runPass(
   workspace: Workspace,
   store: Store,
   queries: readonly string[],
   taskFor: (partition: Partition) => TraceTask | JudgeTask,
 ): Promise<void> {
   const started = performance.now();
-  const pool = await workspace.pool();
-  await withPartitions(store, pool, queries, async (partitions) => {
-    const staged = performance.now();
-    function* jobs(): Generator<Job> {
-      for (const partition of partitions) yield { task: taskFor(partition), bytes: sizeOf(partition) };
-    }
-    for await (const { result } of pool.map(jobs(), store.signal)) await store.append(result.batches);
-    workspace.logger.debug(
-      { queryMs: Math.round(staged - started), workMs: Math.round(performance.now() - staged) },
-      "pass finished",
-    );
-  });
+  await distribute(store, await workspace.pool(), queries, taskFor);
+  workspace.logger.debug({ ms: Math.round(performance.now() - started) }, "pass finished");
 }
 
 export interface Trial {

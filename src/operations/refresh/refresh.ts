@@ -18,6 +18,7 @@ import { resolveRequests } from "../../stages/analyze/config.js";
 import { ANALYZERS } from "../../stages/analyze/registry.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { runAnalyzers } from "./passes.js";
+import { notRunMessage, requestedPlugins, runnablePlugins } from "./plugin-trust.js";
 
 /** Raise this when the same imported rows would give different derived ones, so that stores rebuild them. */
 const ANALYSIS_VERSION = 2;
@@ -27,6 +28,8 @@ export interface Wishes {
   requests?: AnalyzerRequests;
   /** To be run only if they have not been. */
   fallback?: AnalyzerRequests;
+  /** Plugins that the user named for this call. */
+  namedPlugins?: readonly string[];
 }
 
 export interface RefreshPlan {
@@ -37,17 +40,16 @@ export interface RefreshPlan {
   changed: AnyAnalyzer[];
   hasNewData: boolean;
   rebuild: boolean;
+  /** Says which plugins are left out for want of trust. */
+  notices: string[];
 }
 
 const same = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
 
-export async function planRefresh(
-  { config, root }: Workspace,
-  store: Store,
-  { requests, fallback }: Wishes,
-): Promise<RefreshPlan> {
+export async function planRefresh(workspace: Workspace, store: Store, wishes: Wishes): Promise<RefreshPlan> {
+  const { config, root } = workspace;
   const earlier = (await store.getState<AnalyzerRequests>("requests")) ?? {};
-  const requested = { ...fallback, ...earlier, ...requests };
+  const requested = { ...wishes.fallback, ...earlier, ...wishes.requests };
   const wanted: DerivedState = {
     basis: JSON.stringify([ANALYSIS_VERSION, config.pricing]),
     analyzers: resolveRequests(config, root, requested),
@@ -55,15 +57,30 @@ export async function planRefresh(
   };
   const built = await readDerivedState(store);
   const hasNewData = await hasNewImports(store);
+
+  // Keeping a plugin's findings runs none of its code, so trust matters only when they must be made again.
+  const keepsPlugins =
+    !hasNewData && built?.basis === wanted.basis && same(built.analyzers.plugins, wanted.analyzers.plugins);
+  const toRun = keepsPlugins ? [] : requestedPlugins(workspace, requested);
+  const modules = runnablePlugins(workspace, toRun, wishes.namedPlugins);
+  const notices = toRun.filter((path) => !modules.includes(path)).map((path) => notRunMessage(workspace, path));
+  if (notices.length > 0)
+    wanted.analyzers = resolveRequests(config, root, { ...requested, plugins: { enabled: true, modules } });
+
   const changed = ANALYZERS.filter(({ key }) => !same(built?.analyzers[key], wanted.analyzers[key]));
   return {
     isFresh: !hasNewData && same(built, wanted) && isDeepStrictEqual(requested, earlier),
     requested,
     wanted,
     changed,
+    notices,
     hasNewData,
     rebuild: built?.basis !== wanted.basis || (hasNewData && changed.length > 0),
   };
+}
+
+export async function describeUntrusted(workspace: Workspace, store: Store): Promise<string[]> {
+  return (await planRefresh(workspace, store, {})).notices;
 }
 
 export function refresh(workspace: Workspace, store: Store, plan: RefreshPlan): Promise<void> {

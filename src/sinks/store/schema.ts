@@ -1,7 +1,7 @@
 import { DERIVED_TABLES } from "./derived/tables.js";
 import type { Table } from "./duckdb/table.js";
 import { createTableSql, defineTable } from "./duckdb/table.js";
-import { BODIES, IMPORTED_TABLES, IMPORTS } from "./imported/tables.js";
+import { BODIES, IMPORTED_TABLES, IMPORTS, UNREAD_FILES } from "./imported/tables.js";
 import { REPORTS } from "./reports.js";
 import { createViewsSql } from "./views.js";
 
@@ -10,7 +10,15 @@ export const STORE_FORMAT = 2;
 const STATE = defineTable<Record<"key" | "value", string>>("agentprof_state", { key: "text", value: "text" });
 
 /** Any other table in a store is an analyzer's own. */
-export const CORE_TABLES: readonly Table[] = [STATE, IMPORTS, ...IMPORTED_TABLES, BODIES, ...DERIVED_TABLES, REPORTS];
+export const CORE_TABLES: readonly Table[] = [
+  STATE,
+  IMPORTS,
+  ...IMPORTED_TABLES,
+  BODIES,
+  UNREAD_FILES,
+  ...DERIVED_TABLES,
+  REPORTS,
+];
 
 export function createSchemaSql(): string {
   return [
@@ -20,10 +28,17 @@ export function createSchemaSql(): string {
   ].join(";\n");
 }
 
+function addColumns(table: string, ...columns: string[]): string {
+  return columns.map((column) => `ALTER TABLE ${table} ADD COLUMN ${column};`).join("");
+}
+
 /** From format 1. Run it in one transaction, so that a kill leaves the store as it was. */
 export function migrationSql(): string {
   return `
     ALTER TABLE imports RENAME COLUMN cutting TO resume_key;
+    ${["imported_spans", "imported_traces"].map((table) => addColumns(table, "user_shape INTEGER", "session_shape INTEGER")).join("")}
+    ${["imported_spans", "imported_runs"].map((table) => addColumns(table, "record BIGINT", "shared_id VARCHAR")).join("")}
+    ${createTableSql(UNREAD_FILES)};
     ${createViewsSql()};
     UPDATE agentprof_state SET value = '${STORE_FORMAT}' WHERE key = 'format'`;
 }

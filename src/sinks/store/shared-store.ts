@@ -1,11 +1,15 @@
 import { storeExists } from "../../config/paths.js";
 import type { Abortable } from "../../model/abort.js";
-import { machineFailure } from "../../model/error-causes.js";
+import { unlessAborted } from "../../model/abort.js";
+import { isCausedBy, machineFailure } from "../../model/error-causes.js";
 import { AgentProfError } from "../../model/errors.js";
-import type { EngineLimits } from "./duckdb/engine.js";
+import type { Access } from "./attach.js";
 import type { Store } from "./store.js";
-import type { Access, StoreFile } from "./store-file.js";
+import type { OpenOptions, StoreFile } from "./store-file.js";
 import { Turns } from "./turns.js";
+
+/** Long enough for a program's next call to find the file open and its pages cached. */
+const IDLE_MILLISECONDS = 500;
 
 export interface StoreRequest {
   /** Make a store if there is none. Reading never does. */
@@ -32,10 +36,11 @@ export interface SoleUse {
 export class SharedStore {
   private readonly turns = new Turns();
   private file: Promise<StoreFile> | undefined;
+  private idleTimer: NodeJS.Timeout | undefined;
 
   constructor(
     readonly path: string,
-    private readonly limits: EngineLimits,
+    private readonly options: Omit<OpenOptions, "signal" | "anyFormat">,
     private readonly beforeWriting: () => void,
   ) {}
 
@@ -47,13 +52,14 @@ export class SharedStore {
     const turn = await this.turns.take("shared", signal);
     let store: Store | undefined;
     try {
-      store = await connectTo(await this.openFile("read"), signal);
+      store = await connectTo(await this.openForReading(signal), signal);
       return await work(store);
     } catch (error) {
       throw explained(error, signal);
     } finally {
       await store?.connection.close();
       turn.end();
+      this.releaseWhenIdle();
     }
   }
 
@@ -76,7 +82,7 @@ export class SharedStore {
         await disconnect();
         await this.closeFile();
       }
-      store ??= await connectTo(await this.openFile(access, request), signal);
+      store ??= await connectTo(await this.openFile(access, request, signal), signal);
       return store;
     };
     try {
@@ -96,6 +102,7 @@ export class SharedStore {
     } finally {
       await disconnect();
       await (mustClose ? this.closeFile() : Promise.resolve()).finally(turn.end);
+      this.releaseWhenIdle();
     }
   }
 
@@ -108,16 +115,41 @@ export class SharedStore {
     await Promise.all([meanwhile?.(), this.closeFile()]).finally(turn.end);
   }
 
-  private openFile(access: Access, { create = false, anyFormat }: StoreRequest = {}): Promise<StoreFile> {
+  /** An open workspace that is doing nothing must not keep other processes waiting. */
+  private releaseWhenIdle(): void {
+    clearTimeout(this.idleTimer);
+    this.idleTimer = setTimeout(() => {
+      if (this.turns.isIdle) this.release().catch(() => {});
+    }, IDLE_MILLISECONDS).unref();
+  }
+
+  /** Reads share one opening. If the call that began it is aborted, another takes over. */
+  private async openForReading(signal: AbortSignal | undefined): Promise<StoreFile> {
+    for (;;) {
+      const isMine = this.file === undefined;
+      const opening = this.openFile("read", {}, signal);
+      try {
+        return await (isMine ? opening : unlessAborted(opening, signal));
+      } catch (error) {
+        if (isMine || signal?.aborted || (error as Error).name !== "AbortError") throw error;
+      }
+    }
+  }
+
+  private openFile(
+    access: Access,
+    { create = false, anyFormat }: StoreRequest,
+    signal?: AbortSignal,
+  ): Promise<StoreFile> {
     const open = async (): Promise<StoreFile> => {
       if (!create && !this.exists) throw noStore();
       if (access === "write") this.beforeWriting();
       const { StoreFile } = await import("./store-file.js");
-      return StoreFile.open(this.path, access, { ...this.limits, anyFormat });
+      return StoreFile.open(this.path, access, { ...this.options, anyFormat, signal });
     };
     this.file ??= open().catch((error) => {
       this.file = undefined;
-      throw error;
+      throw isCausedBy(error, "unwritable") ? unwritable(this.path, error) : error;
     });
     return this.file;
   }
@@ -132,6 +164,13 @@ export class SharedStore {
 function noStore(): AgentProfError {
   const advice = "Run `agentprof profile PATH` or `agentprof init` first.";
   return new AgentProfError("not_found", `There is no store in this folder. ${advice}`);
+}
+
+function unwritable(path: string, cause: unknown): AgentProfError {
+  const message =
+    `This command needs to open ${path} for writing, and is not permitted to. ` +
+    "Run it where you can write, or name another place with --db. `agentprof check FILE` needs no store.";
+  return new AgentProfError("store", message, { cause });
 }
 
 async function connectTo(file: StoreFile, signal: AbortSignal | undefined): Promise<Store> {

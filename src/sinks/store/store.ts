@@ -1,3 +1,4 @@
+import { tooNew } from "./attach.js";
 import type { Database } from "./database.js";
 import type { Batch } from "./duckdb/batch.js";
 import type { Connection } from "./duckdb/connection.js";
@@ -5,7 +6,6 @@ import type { QueryResult } from "./duckdb/user-queries.js";
 import { createSchemaSql, STORE_FORMAT } from "./schema.js";
 import { literal } from "./sql.js";
 import type { StoreFile } from "./store-file.js";
-import { tooNew } from "./store-file.js";
 
 /** The store as one call has it, on a connection of its own. Only this folder touches `connection` and `file`. */
 export class Store {
@@ -70,11 +70,15 @@ export class Store {
     return this.setState("needs_compaction", true);
   }
 
+  async hasDeleted(): Promise<boolean> {
+    return (await this.getState<boolean>("needs_compaction")) === true;
+  }
+
   /** Rewrites the file, if there is a need. Deleted rows otherwise stay in its free blocks, where they can be read. */
   async eraseDeleted(): Promise<void> {
-    if (!(await this.getState<boolean>("needs_compaction"))) return;
-    await this.file.replaceWith(this.connection, "COPY FROM DATABASE store TO fresh");
-    await this.setState("needs_compaction", false);
+    if (!(await this.hasDeleted())) return;
+    const fill = "COPY FROM DATABASE store TO fresh; DELETE FROM fresh.agentprof_state WHERE key = 'needs_compaction'";
+    await this.file.replaceWith(this.connection, fill);
   }
 
   reset(): Promise<void> {

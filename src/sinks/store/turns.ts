@@ -15,6 +15,10 @@ export class Turns {
   private holders = 0;
   private isHeldAlone = false;
 
+  get isIdle(): boolean {
+    return this.holders === 0;
+  }
+
   take(mode: "shared" | "alone", signal?: AbortSignal): Promise<Turn> {
     return new Promise((resolve, reject) => {
       signal?.throwIfAborted();

@@ -49,7 +49,7 @@ const latestContext = Object.keys(CONTEXT_COLUMNS).map(
 
 /** Those of docs/store.md. */
 const DOCUMENTED_VIEWS = {
-  raw_spans: `SELECT * REPLACE (${SPAN_TIMES}) FROM (${distinctSpans(completeRows("imported_spans"))})`,
+  raw_spans: `SELECT * EXCLUDE (user_shape, session_shape, record, shared_id) REPLACE (${SPAN_TIMES}) FROM (${distinctSpans(completeRows("imported_spans"))})`,
   raw_traces: `
     SELECT trace_id, max(updated_at) AS updated_at, ${latestContext.join(", ")}
     FROM ${completeRows("imported_traces")} GROUP BY trace_id`,

@@ -92,5 +92,5 @@ export function callKey(step: Step): string | null {
 
 /** Groups failures into a fix. It comes from the redacted message, so that a fix keeps its id under another hash key. */
 export function errorCause({ message, error }: Step): string {
-  return message ? errorPattern(message).toLowerCase() : error?.inOutput ? error.signature : "";
+  return message ? errorPattern(message).toLowerCase() : error?.inOutput || error?.withheld ? error.signature : "";
 }

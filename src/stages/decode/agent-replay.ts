@@ -32,6 +32,14 @@ const STATUSES: Partial<Record<string, SpanStatus>> = { success: "ok", failed: "
 /** A recorded run: `{"run": {…}, "steps": […]}`. The run is the root span, and a step is an instant unless it was timed. */
 export const agentReplay: Decoder = {
   source: SOURCE,
+  // Payloads are not compared: an exported run has them redacted, and is still the same run.
+  repairs: [
+    {
+      action: "split_runs",
+      take: "record",
+      fixed: [{ value: "name" }, { value: "model" }, { value: "CASE WHEN parent_id IS NULL THEN start_time END" }],
+    },
+  ],
 
   decode(record, out) {
     if (!isObject(record.run) || (record.run.run_id === undefined && record.steps === undefined)) return false;

@@ -34,8 +34,8 @@ export interface FileCounts {
 /** All that later stages know of a producer, they learn from these. */
 export interface Producer {
   source: string;
-  /** Mends what this producer repeats across files, once they have all been read. */
-  repair?: Repair;
+  /** Mend what this producer repeats across records and files, once they have all been read. They apply in order. */
+  repairs?: readonly Repair[];
   /** A warning about a whole file, to follow its name. */
   checkFile?(counts: FileCounts): string | null;
 }

@@ -77,6 +77,10 @@ export class Formats implements Dialect {
     this.appendedTo = this.decoders.filter((decoder) => decoder.isAppendedTo);
   }
 
+  get producers(): Producer[] {
+    return [...this.mapped, ...PRODUCERS];
+  }
+
   /** The name under which a decoder's spans are stored. */
   sourceName(decodedAs: string): SourceName {
     return (this.forced ?? decodedAs) as SourceName;

@@ -19,6 +19,7 @@ import {
 import { endAfter, readTime } from "../../payload/time.js";
 import { readCounts, readProviderUsage } from "../../payload/usage.js";
 import { toText } from "../../payload/values.js";
+import type { Repair } from "../../sinks/store/imported/repairs.js";
 import type { Decoder } from "./decoder.js";
 import { kindNamed, newSpan } from "./spans.js";
 
@@ -27,9 +28,17 @@ type Row = Partial<Record<SpanField, unknown>>;
 const FAILED = /^(err(or)?|fail(ed|ure)?|fatal|exception|timeout|false|[45]\d\d)$/i;
 const NO_ERROR = /^(false|null|none|0)$/i;
 
+/** Ids of one's own making may start again in each file. */
+const SPLIT_RUNS: Repair = {
+  action: "split_runs",
+  take: "input",
+  fixed: [{ value: "start_time" }, { value: "model" }, { value: "input_hash" }],
+};
+
 /** Our own format: one flat record a span, with the fields of SPAN_FIELDS. */
 export const spanFormat: Decoder = {
   source: "spans",
+  repairs: [SPLIT_RUNS],
   columns: SPAN_FIELDS,
   isHeader: (columns) => columns.has("span_id") && columns.has("trace_id") && columns.has("start_time"),
 
@@ -49,6 +58,9 @@ export function mappedDecoder({ name, fields, kinds }: Mapping): Decoder {
   const kindOf = new Map(Object.entries(kinds ?? {}));
   return {
     source: name,
+    repairs: fields.span_id
+      ? [SPLIT_RUNS]
+      : [{ action: "number_repeats", where: "true", ids: fields.trace_id ? ["span_id"] : ["span_id", "trace_id"] }],
     columns: paths.map(({ path }) => path),
     isHeader: (columns) => required.every(({ path, keys }) => columns.has(path) || columns.has(keys[0] as string)),
 
@@ -57,7 +69,7 @@ export function mappedDecoder({ name, fields, kinds }: Mapping): Decoder {
       const row: Row = {};
       for (const path of paths) row[path.field] = valueAt(record, path);
       row.kind = kindOf.get(readText(row.kind) ?? "") ?? row.kind;
-      // With no id of its own a record is known by its content, so that reading it twice counts it once.
+      // With no id of its own a record is known by its content, so that reading its file twice counts it once.
       if (!fields.span_id) row.span_id = hash("sha256", JSON.stringify(record)).slice(0, 16);
       if (!fields.trace_id) row.trace_id = row.span_id;
       out.span(readRow(row), name);

@@ -11,6 +11,8 @@ import type { Decoder } from "./decoder.js";
 import { NO_CONTEXT, newSpan } from "./spans.js";
 
 const SOURCE = "transcript";
+/** The id of a transcript that has none starts with this. */
+const UNNAMED_PREFIX = "transcript-";
 
 /**
  * A chat transcript: `{"messages": […]}`, with optional `id`, `model`, `tools` and `usage`. Each assistant message
@@ -18,6 +20,21 @@ const SOURCE = "transcript";
  */
 export const transcript: Decoder = {
   source: SOURCE,
+  repairs: [
+    { action: "number_repeats", where: `starts_with(trace_id, '${UNNAMED_PREFIX}')`, ids: ["trace_id"] },
+    {
+      action: "split_runs",
+      take: "record",
+      // As a chat goes on, its last reply and its total change, and its calls get their results.
+      fixed: [
+        { value: "model" },
+        { value: "input_hash" },
+        { value: "CASE WHEN parent_id IS NULL THEN start_time END" },
+        { value: "output_hash", among: "CASE WHEN parent_id IS NULL THEN end_time END" },
+        { value: "total_tokens", among: "CASE WHEN parent_id IS NULL THEN end_time END" },
+      ],
+    },
+  ],
 
   decode(record, out) {
     const { messages } = record;
@@ -42,7 +59,7 @@ function usageOf(holder: unknown): Usage | null {
 }
 
 function transcriptSpans(record: JsonObject, system: unknown[], messages: unknown[]): Span[] {
-  const traceId = readId(record.id, "id") ?? `transcript-${hash("sha256", JSON.stringify(record)).slice(0, 16)}`;
+  const traceId = readId(record.id, "id") ?? `${UNNAMED_PREFIX}${hash("sha256", JSON.stringify(record)).slice(0, 16)}`;
   const origin = optionalTime(record.timestamp ?? record.created_at) ?? 0;
   const model = readText(record.model);
   const name = readText(record.agent ?? record.name) ?? "assistant";

@@ -1,6 +1,5 @@
 import { asBuffer, countLineFeeds } from "../../model/bytes.js";
 import { isCausedBy } from "../../model/error-causes.js";
-import type { Position } from "../../model/errors.js";
 import { InputFault, UnknownShape } from "../../model/errors.js";
 import type { SpanRow } from "../../model/imported-rows.js";
 import type { JsonObject } from "../../model/json.js";
@@ -16,51 +15,44 @@ import {
 } from "../../sinks/store/imported/tables.js";
 import type { Decoded } from "../decode/decoder.js";
 import type { Formats } from "../decode/index.js";
-import type { Chunk } from "../read/chunk.js";
+import type { Chunk, RecordVisitor } from "../read/chunk.js";
 import { Unfinished } from "../read/chunk.js";
 import { groupSize, visitRecords } from "../read/records.js";
+import type { ChunkResult, RecordFault } from "./chunk-result.js";
 import type { Protector } from "./protector.js";
-
-export interface RecordFault {
-  cause: string;
-  position: Position;
-  unknownShape: boolean;
-}
-
-export interface ChunkResult {
-  spans: number;
-  /** Recorded runs, whose spans are counted too. */
-  runs: number;
-  /** Traces, scores and manifests. */
-  others: number;
-  /** Records that a decoder took, even if they held no span. */
-  recognised: number;
-  invalid: number;
-  firstFault: RecordFault | null;
-  /** A last line with no end. Whether that is a fault depends on the rest of its file. */
-  unfinished: RecordFault | null;
-  /** The chunk is part of a log that its writer appends to. */
-  isLive: boolean;
-  /** The sources of its records. */
-  sources: string[];
-  warning: string | null;
-}
 
 /** Ends a chunk early, once its file is known to be refused. */
 class Refused extends Error {}
 
 const STRAY_RECORDS = 100;
 
-/** Takes a chunk through parsing, decoding and protection, into `rows`. Payloads exist whole only within this call. */
-export function protectChunk(
-  chunk: Chunk,
-  importId: number,
-  skipInvalid: boolean,
-  formats: Formats,
-  protector: Protector,
-  rows: RowSet,
-): ChunkResult {
-  const { layout } = chunk;
+/** More than a chunk can hold. */
+const RECORDS_PER_CHUNK = 2 ** 28;
+
+export interface ChunkSetting {
+  importId: number;
+  /** The chunk's place in its input. */
+  index: number;
+  skipInvalid: boolean;
+  formats: Formats;
+  protector: Protector;
+  rows: RowSet;
+}
+
+export interface ChunkReading {
+  /** For a log, its next chunk. */
+  readMore(chunk: Chunk): void;
+  isRefused(): boolean;
+  end(): ChunkResult;
+}
+
+/** Takes a chunk through parsing, decoding and protection, into `rows`. No payload outlives the reading. */
+export function beginChunk(first: Chunk, setting: ChunkSetting): ChunkReading {
+  const { importId, skipInvalid, formats, protector, rows } = setting;
+  const { layout } = first;
+  let chunk = first;
+  let isRefused = false;
+  const origin = { importId, record: setting.index * RECORDS_PER_CHUNK };
   const result: ChunkResult = {
     spans: 0,
     runs: 0,
@@ -99,8 +91,8 @@ export function protectChunk(
     }
     result.invalid++;
     result.firstFault ??= describe(error, offset, where);
-    // Reading on past unknown records tells a file that is not an export from an export with a bad record.
-    const mayBeStray = result.recognised === 0 && result.firstFault.unknownShape && result.invalid < STRAY_RECORDS;
+    // Reading on past the first faults tells a file that is not an export from an export with a bad record.
+    const mayBeStray = result.recognised === 0 && result.invalid < STRAY_RECORDS;
     if (!skipInvalid && !mayBeStray) throw new Refused();
   };
 
@@ -117,6 +109,7 @@ export function protectChunk(
   const decode = (record: unknown, where?: () => string, known?: (record: JsonObject) => void): void =>
     attempt(() => {
       const invalid = result.invalid;
+      origin.record++;
       if (known && isObject(record)) known(record);
       else if (!log) noteSource(formats.decode(record, out));
       else if (!log.read(record)) return;
@@ -126,13 +119,13 @@ export function protectChunk(
   const out: Decoded = {
     span(span, source) {
       noteSource(source);
-      spans.push(protector.span(span, formats.sourceName(source), importId));
+      spans.push(protector.span(span, formats.sourceName(source), origin));
       result.spans++;
       if (spans.length >= groupSize(chunk)) writeSpans();
     },
     run(document, runSpans, source) {
-      const row = protector.run(document, runSpans[0]?.context, importId);
-      for (const span of runSpans.map((each) => protector.span(each, formats.sourceName(source), importId)))
+      const row = protector.run(document, runSpans[0]?.context, origin);
+      for (const span of runSpans.map((each) => protector.span(each, formats.sourceName(source), origin)))
         spans.push(span);
       rows.of(IMPORTED_RUNS).push(row);
       result.spans += runSpans.length;
@@ -162,20 +155,36 @@ export function protectChunk(
   };
 
   const log = layout.type === "log" ? formats.beginLog(layout.source, out) : null;
-  try {
-    visitRecords(chunk, {
-      record(value, offset, text) {
-        out.sourceText = text;
-        recordOffset = offset;
-        result.isLive ||= layout.type === "lines" && formats.isAppendedTo(value);
-        decode(value);
-      },
-      fault,
-    });
-    if (log) attempt(log.end);
-  } catch (error) {
-    if (!(error instanceof Refused)) throw error;
-  }
-  writeSpans();
-  return result;
+  const unlessRefused = (work: () => void): void => {
+    try {
+      if (!isRefused) work();
+    } catch (error) {
+      if (!(error instanceof Refused)) throw error;
+      isRefused = true;
+    }
+  };
+  const visitor: RecordVisitor = {
+    record(value, offset, text) {
+      out.sourceText = text;
+      recordOffset = offset;
+      result.isLive ||= layout.type === "lines" && formats.isAppendedTo(value);
+      decode(value);
+    },
+    fault,
+  };
+  const readMore = (next: Chunk): void => {
+    chunk = next;
+    unlessRefused(() => visitRecords(next, visitor));
+  };
+
+  readMore(first);
+  return {
+    readMore,
+    isRefused: () => isRefused,
+    end() {
+      if (log) unlessRefused(() => attempt(log.end));
+      writeSpans();
+      return result;
+    },
+  };
 }

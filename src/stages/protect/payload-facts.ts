@@ -1,4 +1,4 @@
-import type { Digest, InputFacts, OutputFacts } from "../../model/facts.js";
+import type { Digest, ErrorFacts, InputFacts, OutputFacts } from "../../model/facts.js";
 import { packOutput } from "../../model/packed-facts.js";
 import type { SafeText } from "../../model/safe-text.js";
 import { toText } from "../../payload/values.js";
@@ -41,4 +41,12 @@ export function previewText(raw: unknown, value: unknown): string | null {
   if (raw === null || (raw === "null" && value === null)) return null;
   if (typeof value === "string") return value;
   return typeof raw === "string" && (raw[0] !== '"' || value === null) ? raw : toText(value ?? raw);
+}
+
+export const MAX_MESSAGE_CHARS = 500;
+
+/** For an error whose message is not kept. Words that it may not have meant as field names go with it. */
+export function withholdText(error: ErrorFacts): void {
+  error.withheld = true;
+  if (!error.missingIsField) error.missing = undefined;
 }

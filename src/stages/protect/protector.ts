@@ -9,20 +9,26 @@ import { describeError, MESSAGE_CHARS, namedAsMissing, rejectedArguments } from 
 import { stems } from "../../payload/signals/terms.js";
 import { valuesText } from "../../payload/values.js";
 import { safe, safeJson } from "../../privacy/compose.js";
+import { idShape } from "../../privacy/identities.js";
 import type { PrivacyPolicy } from "../../privacy/policy.js";
 import type { Scrubber } from "../../privacy/scrubber.js";
 import { TermCoder } from "../../privacy/term-coder.js";
 import { BodyKeeper } from "./bodies.js";
 import { CallReader } from "./call-facts.js";
 import { ModelCallReader } from "./model-facts.js";
-import { inputFactsJson, outputFactsJson } from "./payload-facts.js";
+import { inputFactsJson, MAX_MESSAGE_CHARS, outputFactsJson, withholdText } from "./payload-facts.js";
 
-const MAX_MESSAGE_CHARS = 500;
 const MAX_ERROR_STEMS = 16;
 /** Longer metadata values are usually copies of a payload. */
 const MAX_METADATA_VALUE_CHARS = 100;
 /** OpenTelemetry attributes repeat payloads, and carry host names and home paths. */
 const TELEMETRY_KEY = /^(attributes|resourceAttributes|scope)(\.|$)/;
+
+/** Which record of which import a row comes from. */
+export interface Origin {
+  importId: number;
+  record: number;
+}
 
 /** The privacy boundary: takes a decoded record, and gives the row that may be stored. */
 export class Protector {
@@ -45,14 +51,20 @@ export class Protector {
     this.parentId = rememberLast((id) => ids.id(id));
   }
 
-  run(document: RunDocument, context: TraceContext | undefined, importId: number): RunRow {
+  run(document: RunDocument, context: TraceContext | undefined, { importId, record }: Origin): RunRow {
     const json = this.policy.scrubberFor(context).runJson(document);
-    return { import_id: importId, trace_id: this.traceId(document.run.run_id), document: json };
+    return {
+      import_id: importId,
+      trace_id: this.traceId(document.run.run_id),
+      document: json,
+      record,
+      shared_id: null,
+    };
   }
 
-  span(span: Span, source: SourceName, importId: number): SpanRow {
+  span(span: Span, source: SourceName, { importId, record }: Origin): SpanRow {
     const { usage, cost, context } = span;
-    const { previewChars, sharedDigest } = this.policy;
+    const { previewChars, sharedDigest, keepsMessages } = this.policy;
     const scrubber = this.policy.scrubberFor(context);
     const reader = span.kind === "model" ? this.modelCalls : this.calls;
     const { input, output, carriedError, args } = reader.read(span, scrubber);
@@ -61,13 +73,14 @@ export class Protector {
 
     const carried = span.status === "error" ? null : carriedError;
     // An error that came as a result is payload text, so it is kept only where previews are.
-    const message = span.statusMessage ?? (previewChars > 0 ? carriedError : null);
+    const message = keepsMessages ? (span.statusMessage ?? (previewChars > 0 ? carriedError : null)) : null;
     const messageChars = span.statusMessage === null ? previewChars : MAX_MESSAGE_CHARS;
     const failed = span.status === "error" || carried !== null;
     const error = failed
       ? this.errorFacts(carried ?? span.statusMessage ?? carriedError ?? "", args, span.traceId, scrubber)
       : null;
     if (error && carried) error.inOutput = true;
+    if (error && !keepsMessages && (span.statusMessage ?? carriedError) !== null) withholdText(error);
     const split = cost?.split;
 
     return {
@@ -113,6 +126,10 @@ export class Protector {
       release: optionalLabel(context.release, scrubber),
       tags: tagsJson(context, scrubber),
       redactions: scrubber.redactions,
+      user_shape: idShape(context.userId),
+      session_shape: idShape(context.sessionId),
+      record,
+      shared_id: null,
     };
   }
 
@@ -129,6 +146,8 @@ export class Protector {
       environment: optionalLabel(context.environment, scrubber),
       release: optionalLabel(context.release, scrubber),
       tags: tagsJson(context, scrubber),
+      user_shape: idShape(context.userId),
+      session_shape: idShape(context.sessionId),
     };
   }
 

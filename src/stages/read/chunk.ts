@@ -5,8 +5,8 @@ import type { JsonObject } from "../../model/json.js";
 /** How the records lie in a chunk's bytes. */
 export type Layout =
   | { type: "lines" }
-  /** All the lines of a log that can only be read from its start. */
-  | { type: "log"; source: string }
+  /** Lines of a log that can only be read in order, from its start. */
+  | { type: "log"; source: string; continues: boolean }
   /** Start and end offsets of JSON values, in pairs, and what had been read of the objects around them. */
   | { type: "values"; bounds: number[]; within?: JsonObject[] }
   /** Start and end offsets of messages, each JSON or binary, and perhaps compressed. */

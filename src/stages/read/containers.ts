@@ -2,11 +2,12 @@ import { OPEN_BRACE, OPEN_BRACKET } from "../../model/bytes.js";
 import { InputFault } from "../../model/errors.js";
 import type { Chunk, Dialect } from "./chunk.js";
 import { cutCsv } from "./csv.js";
+import { transcoded, utf16Of } from "./encoding.js";
 import { cutFrames, framingOf } from "./frames.js";
-import { cutLines, fillFirstLine, startsJsonLines } from "./json-lines.js";
+import { cutLines, fillFirstLine, opensMidLine, startsJsonLines } from "./json-lines.js";
 import { cutArray, cutObjects, type Splitter } from "./json-values.js";
 import { cutLog, logSource } from "./log.js";
-import { gunzipSource } from "./source.js";
+import { gunzipSource, metered, streamSource } from "./source.js";
 import { Window } from "./window.js";
 import { isZstd, unzstdSource } from "./zstd.js";
 
@@ -30,16 +31,28 @@ export async function holdsParquet(window: Window): Promise<boolean> {
   return startsWith(window, PARQUET_MAGIC);
 }
 
-/** Tells the container from the content, and cuts it into chunks of whole records. */
-export async function* cutChunks(raw: Window, dialect: Dialect): AsyncGenerator<Chunk> {
-  let window = raw;
-  await fillHead(window);
+/** The content under any gzip or zstd. `meter` is told of the bytes that come out. */
+export async function decompressed(raw: Window, meter?: (bytes: number) => void): Promise<Window> {
+  await fillHead(raw);
   const inflated = startsWith(raw, GZIP_MAGIC)
     ? gunzipSource(raw.rest(), raw.ended ? raw.bytes.length : undefined)
     : isZstd(raw.bytes) && unzstdSource(raw.rest());
-  if (inflated) window = new Window(inflated, raw.chunkBytes);
+  if (!inflated) return raw;
+  const window = new Window(meter ? metered(inflated, meter) : inflated, raw.chunkBytes);
+  await fillHead(window);
+  return window;
+}
+
+/** Tells the container from the content, and cuts it into chunks of whole records. */
+export async function* cutChunks(raw: Window, dialect: Dialect): AsyncGenerator<Chunk> {
+  yield* cutDecompressed(await decompressed(raw), dialect);
+}
+
+export async function* cutDecompressed(content: Window, dialect: Dialect): AsyncGenerator<Chunk> {
+  const utf16 = utf16Of(content.bytes);
+  const window = utf16 ? new Window(streamSource(transcoded(content.rest(), utf16)), content.chunkBytes) : content;
   if (await holdsParquet(window)) {
-    throw new InputFault("Parquet is read from its end, so it must be a plain file, not a pipe or gzip");
+    throw new InputFault("Parquet is read from its end, so it must be a plain file, not in a pipe, gzip or an archive");
   }
   const framing = framingOf(window.bytes);
   if (framing) return yield* cutFrames(window, framing);
@@ -48,10 +61,17 @@ export async function* cutChunks(raw: Window, dialect: Dialect): AsyncGenerator<
   const first = await window.peek();
   if (first === undefined) return;
   await fillHead(window);
+  if (first !== OPEN_BRACE && (await opensMidLine(window))) return yield* cutFirstLines(window, dialect, () => null);
   // A title such as "[export]" above a CSV header is not an array.
   const isJson =
     first === OPEN_BRACE || /^\[\s*([[\]{"\d-]|null|$)/.test(window.bytes.toString("latin1", 0, HEAD_BYTES));
   yield* isJson ? cutJson(window, dialect) : cutCsv(window, dialect);
+}
+
+/** The lines from the start of a file, which may be a log. */
+function cutFirstLines(window: Window, dialect: Dialect, splitter: () => Splitter | null): AsyncGenerator<Chunk> {
+  const source = logSource(window, dialect);
+  return source === undefined ? cutLines(window, splitter) : cutLog(window, source);
 }
 
 /** JSON Lines, or any sequence of arrays and objects, indented or not. */
@@ -75,8 +95,8 @@ async function* cutJson(window: Window, dialect: Dialect): AsyncGenerator<Chunk>
     if (first !== OPEN_BRACE) throw new InputFault("invalid JSON: text follows the last record", window.positionAt(0));
     await window.topUp();
     await fillFirstLine(window);
-    const log = window.consumed === opening ? logSource(window, dialect) : undefined;
-    if (log !== undefined) return yield await cutLog(window, log);
+    const isLog = window.consumed === opening && logSource(window, dialect) !== undefined;
+    if (isLog) return yield* cutFirstLines(window, dialect, splitter);
     if (startsJsonLines(window.bytes)) return yield* cutLines(window, splitter);
     const chunk = cutObjects(window);
     if (chunk) yield chunk;

@@ -2,6 +2,7 @@ import { CsvError, parse } from "csv-parse/sync";
 import { CARRIAGE_RETURN, LINE_FEED, QUOTE } from "../../model/bytes.js";
 import { InputFault, UnknownShape } from "../../model/errors.js";
 import type { Chunk, Dialect, Layout, RecordVisitor } from "./chunk.js";
+import { asUtf8 } from "./encoding.js";
 import type { Window } from "./window.js";
 
 type CsvLayout = Extract<Layout, { type: "csv" }>;
@@ -69,7 +70,8 @@ async function readHeader(window: Window, dialect: Dialect): Promise<CsvLayout> 
     if (++seen > HEADER_SEARCH_LINES) break;
     const end = index + line.length;
     for (const delimiter of DELIMITERS.filter((candidate) => line.includes(candidate))) {
-      const cells = readRow(window.bytes.subarray(index, end), delimiter);
+      const header = asUtf8(window.bytes.subarray(index, end));
+      const cells = header instanceof InputFault ? header : readRow(header, delimiter);
       const columns = Array.isArray(cells) && dialect.header(cells);
       if (columns) {
         window.skip(end);
@@ -80,7 +82,7 @@ async function readHeader(window: Window, dialect: Dialect): Promise<CsvLayout> 
   }
   const advice = (unknown && dialect.advise?.(unknown)) ?? "";
   throw new UnknownShape(
-    `not a trace export: expected UTF-8 JSON, JSONL, Parquet or OTLP protobuf, or CSV with a known header${advice}`,
+    `not a trace export: expected JSON, JSONL, Parquet or OTLP protobuf, or CSV with a known header${advice}`,
     window.positionAt(0),
   );
 }
@@ -146,10 +148,22 @@ function readRows(rows: readonly Row[], delimiter: string): (string[] | InputFau
   return rows.map(({ pieces }) => readRow(Buffer.concat(pieces), delimiter));
 }
 
-export function visitCsv(bytes: Buffer, { delimiter, columns }: CsvLayout, visitor: RecordVisitor): void {
+export function visitCsv(bytes: Buffer, layout: CsvLayout, visitor: RecordVisitor, isAllUtf8: boolean): void {
+  if (isAllUtf8) return visitRows(bytes, layout, visitor, 0);
+  const rows = outlineRows(bytes);
+  for (const [index, { start }] of rows.entries()) {
+    const row = asUtf8(bytes.subarray(start, rows[index + 1]?.start));
+    if (row instanceof InputFault) visitor.fault(row, start);
+    else visitRows(row, layout, visitor, start);
+  }
+}
+
+/** `offset` is where the bytes lie in their chunk. */
+function visitRows(bytes: Buffer, { delimiter, columns }: CsvLayout, visitor: RecordVisitor, offset: number): void {
   const rows = outlineRows(bytes);
   for (const [index, outline] of readRows(rows, delimiter).entries()) {
-    const { start, longCells } = rows[index] as Row;
+    const { longCells } = rows[index] as Row;
+    const start = offset + (rows[index] as Row).start;
     if (outline instanceof InputFault) {
       visitor.fault(outline, start);
       continue;

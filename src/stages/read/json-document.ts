@@ -1,4 +1,3 @@
-import { StringDecoder } from "node:string_decoder";
 import { Assembler } from "stream-json/core/assembler.js";
 import { jsonParser, type Token } from "stream-json/core/parser.js";
 import { CLOSE_BRACE, LINE_FEED, OPEN_BRACE, OPEN_BRACKET } from "../../model/bytes.js";
@@ -6,10 +5,12 @@ import { InputFault } from "../../model/errors.js";
 import type { JsonObject } from "../../model/json.js";
 import { MAX_NESTING, MAX_RECORD_BYTES, TOO_DEEP, TOO_LARGE } from "../../model/limits.js";
 import type { Chunk, Dialect } from "./chunk.js";
+import { asUtf8 } from "./encoding.js";
 import { cutArray, type Splitter, truncated } from "./json-values.js";
 import type { Window } from "./window.js";
 
 const MAX_PIECE_BYTES = 65_536;
+const LONGEST_CHARACTER = 4;
 
 /**
  * Cuts one JSON object of any size, such as `{"data": […], "meta": {…}}`. stream-json reads the envelope. Where a
@@ -26,7 +27,7 @@ export async function* cutDocument(
   const start = window.positionAt(0);
   const tokenize = jsonParser({ streamValues: false, maxPackedLength: MAX_RECORD_BYTES });
   const envelope = new Assembler();
-  const decoder = new StringDecoder("utf8");
+
   let envelopeBytes = 0;
 
   /** Returns whether the text ended by opening an array. */
@@ -43,12 +44,14 @@ export async function* cutDocument(
   };
 
   do {
-    if (window.bytes.length === 0) await window.fill();
+    if (window.bytes.length < LONGEST_CHARACTER) await window.fill(Math.max(window.chunkBytes, LONGEST_CHARACTER));
     if (window.exhausted) throw truncated(window, "inside a record");
     const length = pieceLength(window.bytes);
     envelopeBytes += length;
     if (envelopeBytes > MAX_RECORD_BYTES) throw new InputFault(TOO_LARGE, start);
-    const opensArray = feed(decoder.write(window.bytes.subarray(0, length)));
+    const piece = asUtf8(window.bytes.subarray(0, length));
+    if (piece instanceof InputFault) throw new InputFault(piece.message, window.positionAt(0));
+    const opensArray = feed(piece.toString());
     window.skip(length);
     const list = opensArray ? [...path, ...envelope.path].join(".") : "";
     if (dialect.recordLists.has(list) && (await window.peek()) === OPEN_BRACE) {
@@ -70,6 +73,10 @@ function pieceLength(bytes: Buffer): number {
   for (let at = 0; at < limit; at++) {
     const byte = bytes[at];
     if (byte === OPEN_BRACKET || byte === CLOSE_BRACE || byte === LINE_FEED) return at + 1;
+  }
+  // It must not end inside a character, whose first byte is 11xxxxxx.
+  for (let back = 1; back < LONGEST_CHARACTER && back < limit; back++) {
+    if ((bytes[limit - back] as number) >= 0xc0) return limit - back;
   }
   return limit;
 }

@@ -1,4 +1,4 @@
-import { CLOSE_BRACE, isSpace, LINE_FEED, OPEN_BRACE, skipSpace } from "../../model/bytes.js";
+import { CLOSE_BRACE, isSpace, LINE_FEED, OPEN_BRACE, OPEN_BRACKET, skipSpace } from "../../model/bytes.js";
 import { MEGABYTE } from "../../model/limits.js";
 import type { Chunk } from "./chunk.js";
 import type { Splitter } from "./json-values.js";
@@ -17,6 +17,23 @@ export async function fillFirstLine(window: Window): Promise<void> {
 export function startsJsonLines(bytes: Buffer): boolean {
   const second = bytes.indexOf(LINE_FEED) + 1;
   return second > 0 && (isWholeRecord(bytes, 0) || isWholeRecord(bytes, second));
+}
+
+/** Whether the first line is the tail of a record and whole ones follow, as in a file that was rotated by size. */
+export async function opensMidLine(window: Window): Promise<boolean> {
+  await fillFirstLine(window);
+  const second = window.bytes.indexOf(LINE_FEED) + 1;
+  if (second === 0) return false;
+  if (window.bytes[second] === OPEN_BRACE && !window.bytes.includes(LINE_FEED, second))
+    await window.fill(LONG_LINE_BYTES);
+  // One list on each line is whole JSON too.
+  const isTail =
+    window.bytes[0] !== OPEN_BRACKET ||
+    window.bytes
+      .toString("latin1", Math.max(0, second - 8), second)
+      .trimEnd()
+      .endsWith("}");
+  return isTail && isWholeRecord(window.bytes, second);
 }
 
 /** The line is in braces, and what follows does not continue it. */

@@ -3,9 +3,10 @@ import { InputFault } from "../../model/errors.js";
 import { isObject, tryParseJson } from "../../model/json.js";
 import { MEGABYTE } from "../../model/limits.js";
 import type { Chunk, Dialect } from "./chunk.js";
+import { cutLines } from "./json-lines.js";
 import type { Window } from "./window.js";
 
-/** A log goes to one worker whole, so that no cut can change what its lines mean. */
+/** All of a log goes to one worker, so that no cut can change what its lines mean. That worker holds its rows. */
 const MAX_LOG_BYTES = 1024 * MEGABYTE;
 /** A broken first line must not hide what the file is. */
 const OPENING_LINES = 3;
@@ -23,10 +24,12 @@ export function logSource({ bytes, ended }: Window, dialect: Dialect): string | 
   return undefined;
 }
 
-export async function cutLog(window: Window, source: string): Promise<Chunk> {
-  await window.fill(MAX_LOG_BYTES + 1);
-  if (!window.ended) {
-    throw new InputFault(`a session log is larger than ${MAX_LOG_BYTES / MEGABYTE} MB`, window.positionAt(0));
+/** Cuts a log at line ends. Each chunk but the last says that it `continues`. */
+export async function* cutLog(window: Window, source: string): AsyncGenerator<Chunk> {
+  for await (const chunk of cutLines(window, () => null)) {
+    if (window.consumed > MAX_LOG_BYTES)
+      throw new InputFault(`a session log is larger than ${MAX_LOG_BYTES / MEGABYTE} MB`, window.positionAt(0));
+    await window.fill();
+    yield { ...chunk, layout: { type: "log", source, continues: !window.exhausted } };
   }
-  return window.take(window.bytes.length, { type: "log", source });
 }

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { asBuffer, LINE_FEED, OPEN_BRACE, skipSpace } from "../../model/bytes.js";
 import { InputFault } from "../../model/errors.js";
 import { withoutNonFinite } from "../../model/exact-json.js";
@@ -5,6 +6,7 @@ import { parseJson, tryParseJson } from "../../model/json.js";
 import type { RecordVisitor } from "./chunk.js";
 import { type Chunk, Unfinished } from "./chunk.js";
 import { visitCsv } from "./csv.js";
+import { asUtf8 } from "./encoding.js";
 import { GrowingLists } from "./growing-lists.js";
 import { isZstd, unzstdMessage } from "./zstd.js";
 
@@ -12,7 +14,7 @@ const utf8 = new TextDecoder();
 
 /**
  * How many records go through a step together. That keeps the step's code in the processor's cache, which saves a
- * tenth of the time. A frame can expand far past the size of its chunk, and a log's chunk has no bound.
+ * tenth of the time. A frame can expand far past the size of its chunk, and a log's lines can be very long.
  */
 export function groupSize({ layout }: Chunk): number {
   return layout.type === "frames" || layout.type === "log" ? 1 : 64;
@@ -40,12 +42,14 @@ function parseRecords(chunk: Chunk, visitor: RecordVisitor): void {
   const bytes = asBuffer(chunk.bytes);
   const { layout } = chunk;
   const lists = new GrowingLists(bytes);
+  const isAllUtf8 = layout.type === "frames" || isUtf8(bytes);
   const visitValue = (start: number, end: number, isOpenLine = false): void => {
+    if (!isAllUtf8) return visitTranscoded(bytes, start, end, visitor, isOpenLine);
     const record = lists.parse(start, end);
     if (record) visitor.record(record, start, () => utf8.decode(bytes.subarray(start, end)));
     else visitJson(bytes, start, end, visitor, isOpenLine);
   };
-  if (layout.type === "csv") visitCsv(bytes, layout, visitor);
+  if (layout.type === "csv") visitCsv(bytes, layout, visitor, isAllUtf8);
   else if (layout.type === "values" || layout.type === "frames") {
     for (let index = 0; index < layout.bounds.length; index += 2) {
       const [start, end] = [layout.bounds[index] as number, layout.bounds[index + 1] as number];
@@ -61,6 +65,24 @@ function parseRecords(chunk: Chunk, visitor: RecordVisitor): void {
   }
 }
 
+function visitTranscoded(bytes: Buffer, start: number, end: number, visitor: RecordVisitor, isOpenLine: boolean): void {
+  const record = asUtf8(bytes.subarray(start, end));
+  // A line that is still being written may end inside a character.
+  const isUnfinished = isOpenLine && (bytes[end - 1] as number) > 0x7f;
+  if (isUnfinished || (!(record instanceof InputFault) && record.length === end - start))
+    visitJson(bytes, start, end, visitor, isOpenLine);
+  else if (record instanceof InputFault) visitor.fault(record, start);
+  else visitJson(record, 0, record.length, placedAt(start, visitor), isOpenLine);
+}
+
+/** For a record whose bytes are not those of the file: all that is said of it is said of its start. */
+function placedAt(start: number, visitor: RecordVisitor): RecordVisitor {
+  return {
+    record: (value, _, text) => visitor.record(value, start, text),
+    fault: (fault) => visitor.fault(fault, start),
+  };
+}
+
 function visitFrame(bytes: Buffer, start: number, end: number, visitor: RecordVisitor): void {
   let message = bytes.subarray(start, end);
   try {
@@ -70,12 +92,7 @@ function visitFrame(bytes: Buffer, start: number, end: number, visitor: RecordVi
     return;
   }
   if (message[0] !== OPEN_BRACE) visitor.record(message, start);
-  else {
-    visitJson(message, 0, message.length, {
-      record: (value, _, text) => visitor.record(value, start, text),
-      fault: (fault) => visitor.fault(fault, start),
-    });
-  }
+  else visitJson(message, 0, message.length, placedAt(start, visitor));
 }
 
 function visitJson(bytes: Buffer, start: number, end: number, visitor: RecordVisitor, isOpenLine = false): void {

@@ -74,3 +74,14 @@ export function gunzipSource(compressed: AsyncIterable<Buffer>, sizeHint = MEGAB
   }
   return streamSource(inflated());
 }
+
+export function metered(source: ByteSource, meter: (bytes: number) => void): ByteSource {
+  return {
+    ...source,
+    async read(target) {
+      const count = await source.read(target);
+      meter(count);
+      return count;
+    },
+  };
+}

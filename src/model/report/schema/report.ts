@@ -51,6 +51,9 @@ export const audit = z
     source_total_cost_usd: usd.describe("The plain sum over distinct spans, as the source's dashboard shows it."),
     window_gaps: z.array(z.object({ from: time, to: time })),
     file_warnings: z.array(z.object({ file: text, warning: text })),
+    unread_files: z
+      .object({ count, names: texts })
+      .describe("Files in a folder or an archive that may hold traces and were not read. The first 50 are named."),
     coverage: z
       .record(z.enum(["parent_links", "status", "cost", "tokens", "model", "io_hashes"]), z.number().nullable())
       .describe("The share of relevant spans that have each thing. Null where no span is relevant."),

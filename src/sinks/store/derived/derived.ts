@@ -117,3 +117,11 @@ export async function readPluginFailures(db: Database): Promise<string[]> {
   );
   return rows.map(({ message }) => message);
 }
+
+/** For when text was erased from traces that imports from this one on touch. Derived rows may quote it. */
+export async function invalidateFrom(store: Store, firstImport: number): Promise<void> {
+  const scope = `trace_id IN (SELECT trace_id FROM imported_spans WHERE import_id >= ${firstImport}
+    UNION SELECT trace_id FROM imported_traces WHERE import_id >= ${firstImport}
+    UNION SELECT trace_id FROM imported_scores WHERE import_id >= ${firstImport})`;
+  if ((await store.db.all(`SELECT 1 FROM counted_traces WHERE ${scope} LIMIT 1`)).length > 0) await clearDerived(store);
+}

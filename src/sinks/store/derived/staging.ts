@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { WorkingDatabase } from "../database.js";
 import { mergeCopies, repeatedKeys, SPAN_KEY } from "../imported/copies.js";
 import { CONTEXT_COLUMNS, completeRows } from "../imported/tables.js";
+import { scratchPrefix } from "../scratch.js";
 import { literal } from "../sql.js";
 import type { Store } from "../store.js";
 import { SPAN_LINE } from "./span-line.js";
@@ -66,7 +67,7 @@ export async function withStagedLines<T>(
   queries: readonly string[],
   work: (paths: string[]) => Promise<T>,
 ): Promise<T> {
-  const folder = mkdtempSync(`${store.path}.tmp-scratch-`);
+  const folder = mkdtempSync(`${scratchPrefix(store.path)}scratch-`);
   try {
     const paths = queries.map((_, index) => join(folder, String(index)));
     for (const [index, query] of queries.entries()) {

@@ -8,6 +8,7 @@ import type {
 } from "@duckdb/node-api";
 import { isCausedBy } from "../../../model/error-causes.js";
 import { AgentProfError, errorMessage } from "../../../model/errors.js";
+import { scratchPrefix } from "../scratch.js";
 import client from "./client.cjs";
 import type { EngineLimits } from "./engine.js";
 import { instanceSettings } from "./engine.js";
@@ -43,7 +44,7 @@ export class UserQueries {
   ) {}
 
   static async open(path: string, limits: EngineLimits): Promise<UserQueries> {
-    const spillFolder = `${path}.tmp-query-${process.pid}`;
+    const spillFolder = `${scratchPrefix(path)}query-${process.pid}`;
     const instance = await api.DuckDBInstance.create(path, {
       ...instanceSettings(limits, spillFolder),
       access_mode: "READ_ONLY",

@@ -3,13 +3,15 @@ import * as z from "zod";
 import { MARKER_FILE } from "../../../config/paths.js";
 import { readVersionedFile } from "../../../model/versioned-file.js";
 
-export const EXPORT_VERSION = 1;
+export const EXPORT_VERSION = 2;
 
 const schema = z.object({
-  version: z.literal(EXPORT_VERSION),
+  version: z.literal([1, EXPORT_VERSION]),
   exported_at: z.string(),
   /** Tells whether two stores share a hash key, and nothing of the key. Null for a store with no imports. */
   key_check: z.string().nullable(),
+  /** A digest of the privacy settings that its rows obey. Version 1 has none. */
+  protection: z.string().optional(),
   /** Row counts, by which a folder that was not copied whole is noticed. */
   tables: z.record(z.string(), z.int().min(0)),
 });

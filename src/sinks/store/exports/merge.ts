@@ -3,9 +3,11 @@ import { isCausedBy } from "../../../model/error-causes.js";
 import { AgentProfError } from "../../../model/errors.js";
 import type { KeyPlace } from "../../../privacy/hash-key.js";
 import { checkHashKey, keyCheck } from "../../../privacy/hash-key.js";
+import { hasPreviews } from "../../../privacy/policy.js";
 import type { Database } from "../database.js";
 import { Journal } from "../imported/journal.js";
 import { BODIES, IMPORTED_TABLES, IMPORTS, type ImportRow } from "../imported/tables.js";
+import { changePrivacyState, noteNewRows, protectionDigest, readPrivacyState } from "../privacy-state.js";
 import { pathList } from "../sql.js";
 import type { Store } from "../store.js";
 import { type Marker, PORTABLE_PATH, readMarker } from "./marker.js";
@@ -49,7 +51,11 @@ export async function mergeExport(store: Store, folder: string, given: string, k
     if (imports.length === 0) return { spans: 0, bytes: 0, unchanged: true };
     await store.transaction(async () => {
       await store.setKeyCheck(marker.key_check);
-      await copyRows(store, sources, imports);
+      const ids = await copyRows(store, sources, imports);
+      const state = await readPrivacyState(store);
+      await noteNewRows(store, ids, sources.has(BODIES.name) && state.settings !== null && hasPreviews(state.settings));
+      // Rows that were protected under other settings must come to obey this store's.
+      if (marker.protection !== protectionDigest(state)) await changePrivacyState(store, { redactionVersion: 0 });
     });
     return { spans: imports.reduce((sum, row) => sum + row.span_rows, 0), bytes, unchanged: false };
   } catch (error) {
@@ -82,11 +88,13 @@ async function newImports(db: Database, sources: Sources): Promise<ImportRow[]> 
     ORDER BY import_id`);
 }
 
-async function copyRows(store: Store, sources: Sources, imports: readonly ImportRow[]): Promise<void> {
+async function copyRows(store: Store, sources: Sources, imports: readonly ImportRow[]): Promise<number[]> {
   const journal = await Journal.load(store);
+  const newIds: number[] = [];
   const ids = imports.map((offered) => {
     const row = journal.begin({ path: offered.path, version: null });
     journal.complete(Object.assign(row, offered, { import_id: row.import_id, derived: false }));
+    newIds.push(row.import_id);
     return `(${offered.import_id}, ${row.import_id})`;
   });
   for (const { name } of IMPORTED_TABLES.filter((table) => sources.has(table.name))) {
@@ -98,4 +106,5 @@ async function copyRows(store: Store, sources: Sources, imports: readonly Import
   if (bodies) await store.connection.run(`INSERT INTO bodies BY NAME FROM ${bodies} ANTI JOIN bodies USING (digest)`);
   await journal.write();
   await journal.finish(bodies !== undefined);
+  return newIds;
 }

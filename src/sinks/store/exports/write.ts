@@ -5,6 +5,7 @@ import { AgentProfError } from "../../../model/errors.js";
 import { toJson } from "../../../model/json-text.js";
 import { hasTraceId } from "../duckdb/table.js";
 import { BODIES, completeRows, IMPORTED_TABLES, IMPORTS } from "../imported/tables.js";
+import { protectionDigest, readPrivacyState } from "../privacy-state.js";
 import type { Store } from "../store.js";
 import type { Marker } from "./marker.js";
 import { EXPORT_VERSION, PORTABLE_PATH } from "./marker.js";
@@ -64,6 +65,7 @@ export async function writeExport(store: Store, path: string): Promise<WrittenEx
     version: EXPORT_VERSION,
     exported_at: new Date().toISOString(),
     key_check: await store.keyCheck(),
+    protection: protectionDigest(await readPrivacyState(store)),
     tables,
   };
   remove(join(path, MARKER_FILE));

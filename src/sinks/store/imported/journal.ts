@@ -3,6 +3,7 @@ import type { Micros } from "../../../model/span.js";
 import { clearDerived } from "../derived/derived.js";
 import { encodeRows } from "../duckdb/batch.js";
 import type { Store } from "../store.js";
+import { leavePrunedOut } from "./pruned.js";
 import { tidyBodies } from "./runs.js";
 import { IMPORTED_TABLES, IMPORTS, type ImportRow } from "./tables.js";
 
@@ -96,11 +97,17 @@ export class Journal {
   }
 
   /** Call inside the transaction, before each commit. */
-  async write(): Promise<void> {
+  async write(beforeReplacing?: () => Promise<void>): Promise<void> {
     const db = this.store.connection;
     if (this.changed.size > 0) await db.run(`DELETE FROM imports WHERE import_id IN (${ids([...this.changed])})`);
     await db.append(encodeRows(IMPORTS, [...this.changed]));
     const withRuns = [...this.changed].filter((row) => row.complete && row.run_rows > 0);
+    // An unchanged file is read again only because the settings or the reader have changed.
+    const readAgain = this.replacing.filter(
+      ({ older, newer }) => isSameFile(older, newer) && older.protection !== newer.protection,
+    );
+    if (readAgain.length > 0) await leavePrunedOut(this.store, readAgain);
+    if (withRuns.length + this.replacing.length > 0) await beforeReplacing?.();
     if (withRuns.length > 0) await this.replaceRuns(withRuns);
     if (this.replacing.length > 0) await this.replaceOlderVersions();
     if (this.dropped.length > 0) {
@@ -122,9 +129,7 @@ export class Journal {
     if (reprotected.length > 0) {
       await clearDerived(this.store);
       await this.store.noteDeleted();
-      const sameFile = reprotected.filter(
-        ({ older, newer }) => newer.version !== null && older.version === newer.version,
-      );
+      const sameFile = reprotected.filter(({ older, newer }) => isSameFile(older, newer));
       this.dropped.push(...sameFile.map(({ older }) => older));
     }
     const pairs = this.replacing.map(
@@ -164,6 +169,10 @@ export class Journal {
   async finish(keptBodies: boolean): Promise<void> {
     if (keptBodies || this.touchedBodies) await tidyBodies(this.store);
   }
+}
+
+function isSameFile(older: ImportRow, newer: ImportRow): boolean {
+  return newer.version !== null && older.version === newer.version;
 }
 
 function ids(rows: readonly ImportRow[]): string {

@@ -20,7 +20,11 @@ export async function loadRecordedRun(db: Database, traceId: string): Promise<Ru
     `SELECT document FROM ${completeRows("imported_runs")} WHERE trace_id = $traceId ORDER BY import_id DESC, document LIMIT 1`,
     { traceId },
   );
-  return row ? (parseExact(row.document) as RunDocument) : null;
+  if (!row) return null;
+  const document = parseExact(row.document) as RunDocument;
+  // A run that shared its id with another has been given its own.
+  for (const part of [document.run, ...document.steps]) part.run_id = traceId;
+  return document;
 }
 
 /** Returns a function from a span's body reference to the payload that `BodyKeeper` took apart. */

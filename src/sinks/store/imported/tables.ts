@@ -91,6 +91,10 @@ export const IMPORTED_SPANS = defineTable<SpanRow>("imported_spans", {
   metadata: "prose",
   ...CONTEXT_COLUMNS,
   redactions: "text",
+  user_shape: "int",
+  session_shape: "int",
+  record: "long",
+  shared_id: "text",
 });
 
 export const IMPORTED_TRACES = defineTable<TraceRow>("imported_traces", {
@@ -98,6 +102,8 @@ export const IMPORTED_TRACES = defineTable<TraceRow>("imported_traces", {
   trace_id: "text",
   updated_at: "time",
   ...CONTEXT_COLUMNS,
+  user_shape: "int",
+  session_shape: "int",
 });
 
 export const IMPORTED_SCORES = defineTable<ScoreRow>("imported_scores", {
@@ -122,9 +128,17 @@ export const IMPORTED_RUNS = defineTable<RunRow>("imported_runs", {
   import_id: "int",
   trace_id: "text",
   document: "prose",
+  record: "long",
+  shared_id: "text",
 });
 
 export const BODIES = defineTable<BodyRow>("bodies", { digest: "prose", body: "prose" });
+
+/** Files in a folder or an archive that may hold traces and were not read. `origin` is the file on disk. */
+export const UNREAD_FILES = defineTable<Record<"path" | "origin", string>>("unread_files", {
+  path: "text",
+  origin: "text",
+});
 
 /** The tables whose rows belong to an import. */
 export const IMPORTED_TABLES = [

@@ -24,13 +24,15 @@ const NOTES = new Set<unknown>(
 export const claudeCode: LogDecoder = {
   source: SOURCE,
   // A forked session copies calls, ids and all, under a new session id. One session keeps each of them.
-  repair: {
-    action: "drop",
-    select: (spans) => `
+  repairs: [
+    {
+      action: "drop",
+      select: (spans) => `
       FROM ${spans} WHERE kind <> 'agent'
       QUALIFY trace_id <> first(trace_id) OVER (
         PARTITION BY span_id, CASE kind WHEN 'tool' THEN start_time END ORDER BY output_tokens DESC NULLS LAST, trace_id)`,
-  },
+    },
+  ],
   opens: (record) =>
     typeof record.type === "string" &&
     record.id === undefined &&

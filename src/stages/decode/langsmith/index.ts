@@ -30,9 +30,10 @@ export const langsmith: Decoder = {
   source: "langsmith",
   recordLists: LISTS,
   // A root's figures are the sum of its descendants', also of those that a missing run has cut off from it.
-  repair: {
-    action: "clear_usage",
-    select: (spans) => `
+  repairs: [
+    {
+      action: "clear_usage",
+      select: (spans) => `
       WITH runs AS (FROM ${spans}),
       cut AS (
         SELECT trace_id FROM runs child ANTI JOIN runs parent
@@ -40,7 +41,8 @@ export const langsmith: Decoder = {
       FROM runs
       WHERE parent_id IS NULL AND kind <> 'model' AND total_tokens IS NOT NULL AND trace_id IN (FROM cut)
         AND trace_id IN (SELECT trace_id FROM runs WHERE parent_id IS NOT NULL AND total_tokens IS NOT NULL)`,
-  },
+    },
+  ],
   columns: [
     "id",
     "trace_id",

@@ -1,0 +1,23 @@
+import { anyWord } from "../model/patterns.js";
+
+// What a file's name says of it, in a folder or an archive. Its content decides how it is read.
+
+/** Packages, the outputs of commands that Claude Code keeps beside a transcript, and macOS's additions to a zip. */
+const NEVER_TRACES = new Set(["node_modules", "tool-results", "__MACOSX"]);
+
+const READABLE = "jsonl? ndjson csv tsv parquet gz zstd? pb binpb zip tgz tar";
+const UNREADABLE = "bz2 tbz2? xz txz 7z rar lz4 br snappy avro orc arrow feather db sqlite3? xlsx? pkl pickle";
+/** As rotation and backups leave them: `.1`, `-20260314`, `.old`. */
+const TAIL = String.raw`([._-]\d[\dT_.-]*|\.(old|bak|part))?$`;
+
+const DATA_FILE = new RegExp(String.raw`\.${anyWord(`${READABLE} ${UNREADABLE}`)}${TAIL}`, "i");
+/** Hidden `.json` files are settings, and `._` files are macOS's. */
+const HIDDEN_DATA_FILE = new RegExp(String.raw`^\.(?!_).*\.${anyWord("jsonl ndjson csv parquet gz zst")}${TAIL}`, "i");
+
+export function isDataFile(name: string): boolean {
+  return DATA_FILE.test(name);
+}
+
+export function isPassedOver(name: string): boolean {
+  return NEVER_TRACES.has(name) || (name.startsWith(".") && !HIDDEN_DATA_FILE.test(name));
+}
