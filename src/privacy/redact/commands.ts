@@ -1,7 +1,7 @@
 // Passwords on a command line, behind a flag that means one only for that program: `mysql -px`, `redis-cli -a x`.
 
 import { secretWord } from "./keyed-values.js";
-import { type Matcher, matchAt, WORD_START } from "./masks.js";
+import { lastGroupMatcher, type Matcher, matchAt, WORD_START } from "./masks.js";
 
 // Words are parted by spaces in a shell line, and by `", "` in a list of arguments.
 const QUOTE = String.raw`\\{0,15}["']`;
@@ -25,6 +25,10 @@ const PROGRAMS: readonly (readonly [names: string, flag: RegExp])[] = [
   ["ldap[a-z]{3,8}", either("w")],
   ["openssl", /[\s"']pass:/],
   ["keytool", spaced("(?:src|dest)?(?:store|key)pass")],
+  ["htpasswd", /^ -[A-Za-z]{0,4}b[A-Za-z]{0,4}(?: [^\s-]\S{0,128}){1,2} (?=[^\s|&>])/],
+  ["rabbitmqctl", /^ (?:add_user|change_password) \S{1,64} /],
+  ["ConvertTo-SecureString", /^ (?:-String )?(?=\\{0,15}["'])/],
+  ["secretsmanager", / --secret-string[ =]/],
   ["smbclient", new RegExp(`${either("U").source}[^\\s%]{1,64}%`)],
 ];
 const PROGRAM = new RegExp(
@@ -37,11 +41,11 @@ const COMMAND_END = /(?<!\\)(?:\n|\\n)|&&| \|/;
 const LONGEST_COMMAND = 400;
 
 export const commandPasswords: Matcher = {
-  triggers: "mysql mariadb 7z unrar mongo login cqlsh sshpass redis- sqlcmd zip mosqu ldap openssl keytool smbcl".split(
-    " ",
-  ),
+  triggers: "mysql mariadb 7z unrar mongo login cqlsh sshpass redis- sqlcmd zip mosqu ldap openssl keytool smbcl"
+    .split(" ")
+    .concat("htpasswd", "rabbitmqctl", "-SecureStr", "secret-string"),
   find(text, masks) {
-    if (!text.includes("-")) return;
+    if (!text.includes("-") && !text.includes("rabbitmqctl")) return;
     let index = 0;
     for (let program = matchAt(PROGRAM, text, 0); program; program = matchAt(PROGRAM, text, index)) {
       index = PROGRAM.lastIndex;
@@ -56,3 +60,15 @@ export const commandPasswords: Matcher = {
     }
   },
 };
+
+const READS_PASSWORD = String.raw`(?:sudo -S|(?:sudo )?chpasswd|[^\n|]{0,128}--(?:password-stdin|with-token|stdin))`;
+
+/** As in `echo x | docker login --password-stdin`. A variable such as `$TOKEN` is left. */
+export const pipedPasswords = lastGroupMatcher(
+  "secret",
+  ["sudo -S", "chpasswd", "-stdin", "-with-token"],
+  new RegExp(
+    String.raw`(?:echo(?: -n)?|printf) (?:${QUOTE})?([^\s"'\\$|][^\s"'\\|]{0,256})(?=(?:${QUOTE})? ?\| ?${READS_PASSWORD})`,
+    "g",
+  ),
+);

@@ -1,5 +1,6 @@
 // JSON writers may spell any character as an escape: `\u0040` for `@`, `\/` for `/`, with more backslashes at each
-// level of nesting. Matchers read a decoded copy, and their masks are moved back onto the source.
+// level of nesting. Terminals put colour codes anywhere. Matchers read a decoded copy, and their masks are moved back
+// onto the source.
 
 import type { Mask } from "./masks.js";
 
@@ -9,11 +10,19 @@ export const ESCAPE_TRIGGERS: readonly string[] = ["\\u", "\\/"];
 export const CHARACTER_ESCAPES = /(?<!\\)(\\+)(u(?!005[cC])[0-9a-fA-F]{4}|\/)/g;
 export const CHARACTER_AND_SPACE_ESCAPES = /(?<!\\)(\\+)(u(?!005[cC])[0-9a-fA-F]{4}|[/nrt])/g;
 
+export const COLOUR_TRIGGERS: readonly string[] = ["\x1b[", "\\u001b[", "\\x1b[", "\\033[", "\\e[", "^[["];
+/** A terminal's colour or erase code, with its escape character raw or spelled out. It decodes to nothing. */
+export const COLOUR_CODES = new RegExp(
+  String.raw`(?:${"\x1b"}|\^\[|(?<!\\)\\{1,128}(?:u001[bB]|x1[bB]|033|e))\[[\d;:]{0,32}[mK]`,
+  "g",
+);
+
 const SHORT_ESCAPES: Record<string, string> = { "/": "/", n: "\n", r: "\r", t: "\t" };
 
 export function findInDecoded(source: string, escapes: RegExp, find: (text: string) => Mask[]): Mask[] {
   // From decodedEnds[i] on, the source is shifts[i] characters ahead of the copy.
   const decodedEnds: number[] = [];
+  const passedAt: number[] = [];
   const shifts: number[] = [];
   let shift = 0;
   let decoded = "";
@@ -21,17 +30,19 @@ export function findInDecoded(source: string, escapes: RegExp, find: (text: stri
   escapes.lastIndex = 0;
   for (let match = escapes.exec(source); match; match = escapes.exec(source)) {
     const [spelling, backslashes = "", code = ""] = match;
-    const character = decode(backslashes.length, code);
+    const character = code ? decode(backslashes.length, code) : "";
     decoded += source.slice(copied, match.index) + character;
     copied = match.index + spelling.length;
     shift += spelling.length - character.length;
     decodedEnds.push(decoded.length);
+    passedAt.push(decoded.length + (character ? 0 : 1));
     shifts.push(shift);
   }
   const masks = find(decoded + source.slice(copied));
   for (const mask of masks) {
     mask.start += shifts[countUpTo(decodedEnds, mask.start) - 1] ?? 0;
-    mask.end += shifts[countUpTo(decodedEnds, mask.end) - 1] ?? 0;
+    // A colour code just after a mask stays outside it.
+    mask.end += shifts[countUpTo(passedAt, mask.end) - 1] ?? 0;
   }
   return masks;
 }

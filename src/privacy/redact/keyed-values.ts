@@ -5,6 +5,7 @@
 
 import { type Mask, type Matcher, matchAt, skip } from "./masks.js";
 import { classifyKey, isHeaderName, KEY_STEM, KEY_STEMS, type KeyKind } from "./sensitive-keys.js";
+import { spacedValueStart } from "./spaced-values.js";
 import {
   bareValueEnd,
   containerEnd,
@@ -29,7 +30,7 @@ const SPACE = String.raw`(?:\s|\\{1,128}[nrt]){0,64}`;
 const STEM = new RegExp(KEY_STEM.source, "gi");
 const NAME_TAIL = /(?:[\w-]|\.(?=\w)){0,64}/y;
 const NAME_HEAD = /(?<=((?:\b(?:api|access|secret|private|client) )?[\w.-]{0,64}))/iy;
-const MAY_PRECEDE_VALUE = /[ \t]{0,64}[:=：]|\\{0,255}["'`]|[\]*>]| is|(?<=--[\w.-]{1,64}) /y;
+const MAY_PRECEDE_VALUE = /[ \t:=：\]*>]|\\{0,255}["'`]|\\{1,16}t/y;
 const ASSIGNMENT = new RegExp(
   String.raw`(${QUOTE})?(?:["\]]|\*\*)?[ \t]{0,64}(: ?(?:str|string) ?=|=>|:=|={1,3}|:(?![:/]{2}|:)|：)(?:\*\* )?[ \t]*`,
   "y",
@@ -41,7 +42,7 @@ const FLAG_GAP = new RegExp(String.raw` {1,8}(?![-\s])|${QUOTE}, ?(?=${QUOTE}[^-
 const PROSE_GAP = / is:? /y;
 const WHITESPACE = new RegExp(SPACE, "y");
 
-const OPENING_QUOTE = new RegExp(String.raw`(?:[bfru]|[A-Z]\w{0,24}\()?(${QUOTE})(?:\1\1|\1(?=\w))?`, "y");
+const OPENING_QUOTE = new RegExp(String.raw`(?:[bfruEN]|[A-Z]\w{0,24}\()?(${QUOTE})(?:\1\1|\1(?=\w))?`, "y");
 // In `"Enter password:", "next"` the quote after the colon opens nothing.
 const END_OF_ENCLOSING_STRING = new RegExp(String.raw`${QUOTE}(?:[)}\]]*(?:$|\s|,[\s"'\\{[])|[}\]]+\\*")`, "y");
 const BLOCK_HEADER = /(?:[|>][+-]? *)?(?=[\r\n]|\\{1,16}[nr])/y;
@@ -54,25 +55,21 @@ const SPANS_WORDS = /authorization|cookie|pass_?(?:word|wd|phrase)/i;
 const AMBIGUOUS_KEY = /^(?:auth|token|pass)$/i;
 const PLAIN_WORD = /(?:[A-Z]?[a-z]{1,14}(?:_[a-z]{1,14}){0,3}|\d{1,3})(?=[.,;:)]?(?:$|[\s"'\\]))/y;
 
-export function keyedValues(maskPhones: boolean): Matcher {
-  return {
-    triggers: KEY_STEMS,
-    find(text, masks) {
-      let index = 0;
-      for (let stem = matchAt(STEM, text, index); stem; stem = matchAt(STEM, text, index)) {
-        index = skip(NAME_TAIL, text, STEM.lastIndex);
-        // Most stems are words in a sentence, and looking for a separator is cheaper than classifying them.
-        if (skip(MAY_PRECEDE_VALUE, text, index) === index) continue;
-        const key = sensitiveKeyAt(text, stem.index, index);
-        if (!key || (key.kind === "phone" && !maskPhones)) continue;
-        const mask = key.kind === "phone" ? phoneAfter(text, key) : valueAfter(text, key);
-        if (!mask || mask.end <= mask.start) continue;
-        masks.push(mask);
-        index = mask.end;
-      }
-    },
-  };
-}
+export const keyedValues: Matcher = {
+  triggers: KEY_STEMS,
+  find(text, masks) {
+    let index = 0;
+    for (let stem = matchAt(STEM, text, index); stem; stem = matchAt(STEM, text, index)) {
+      index = skip(NAME_TAIL, text, STEM.lastIndex);
+      if (skip(MAY_PRECEDE_VALUE, text, index) === index) continue;
+      const key = sensitiveKeyAt(text, stem.index, index);
+      const mask = key && (valueAfter(text, key) ?? valueAfterSpace(text, key));
+      if (!mask || mask.end <= mask.start) continue;
+      masks.push(mask);
+      index = mask.end;
+    }
+  },
+};
 
 function sensitiveKeyAt(text: string, stemStart: number, end: number): Key | undefined {
   let start = stemStart - (matchAt(NAME_HEAD, text, stemStart)?.[1]?.length ?? 0);
@@ -82,14 +79,9 @@ function sensitiveKeyAt(text: string, stemStart: number, end: number): Key | und
   return kind && { name, kind, start, end };
 }
 
-const PHONE_VALUE = new RegExp(String.raw`(${QUOTE})?([+(]{0,2}\d[\d ().-]{5,22}\d)(?![\w:])`, "y");
-
-function phoneAfter(text: string, key: Key): Mask | undefined {
-  const assignment = matchAt(ASSIGNMENT, text, key.end);
-  const value = assignment && matchAt(PHONE_VALUE, text, ASSIGNMENT.lastIndex);
-  if (!value?.[2]) return undefined;
-  const end = PHONE_VALUE.lastIndex;
-  return { start: end - value[2].length, end, kind: "phone", quote: value[1] ? undefined : assignment?.[1] };
+function valueAfterSpace(text: string, key: Key): Mask | undefined {
+  const start = key.kind === "secret" ? spacedValueStart(text, key.start, key.end) : undefined;
+  return start === undefined ? undefined : wordValue(text, start, key);
 }
 
 function valueAfter(text: string, key: Key): Mask | undefined {
@@ -103,7 +95,9 @@ function valueAfter(text: string, key: Key): Mask | undefined {
   const isPair = isHeaderName(key.name) && matchAt(FIRST_OF_PAIR, text, key.start) !== null;
   const field = matchAt(VALUE_FIELD, text, key.end) ?? (isPair ? matchAt(SECOND_OF_PAIR, text, key.end) : null);
   if (field) return fieldValue(text, key.end + field[0].length, key, field[1] ?? "");
-  if (key.name.startsWith("--") && matchAt(FLAG_GAP, text, key.end)) return wordValue(text, FLAG_GAP.lastIndex, key);
+  // In `config set --secret name x` the flag takes no value.
+  const isFlag = key.name.startsWith("--") && !text.startsWith("set --secret ", key.start - 4);
+  if (isFlag && matchAt(FLAG_GAP, text, key.end)) return wordValue(text, FLAG_GAP.lastIndex, key);
   if (text[key.start - 1] === "<" && text[key.end] === ">") return elementValue(text, key);
   return matchAt(PROSE_GAP, text, key.end) ? proseValue(text, PROSE_GAP.lastIndex, key) : undefined;
 }
@@ -142,6 +136,12 @@ function wordValue(text: string, start: number, key: Key, spansWords = /cookie$/
 /** The word or quoted string at `start`, which is known to be a secret. */
 export function secretWord(text: string, start: number): Mask | undefined {
   return wordValue(text, start, { name: "", kind: "secret", start, end: start });
+}
+
+/** The value at `start` of the key from `keyStart` to `keyEnd`, which its label shows to be a secret. */
+export function secretAfterLabel(text: string, keyStart: number, keyEnd: number, start: number): Mask | undefined {
+  const key: Key = { name: "", kind: "secret", start: keyStart, end: keyEnd };
+  return matchAt(ASSIGNMENT, text, keyEnd) ? valueAfter(text, key) : wordValue(text, start, key);
 }
 
 const WORD_WITH_DIGIT = /[^\s\d]{0,64}\d/y;

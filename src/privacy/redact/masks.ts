@@ -23,10 +23,19 @@ export const BUILT_IN_KINDS: readonly string[] = [
   "secret",
   "url_query",
   "identity",
+  "name",
+  "birth_date",
+  "address",
+  "bank_account",
+  "national_id",
+  "user",
 ];
 
 /** Stands in for `\b`, which fails after `_`, after an escape such as `\n`, and after `%20` or a colour code. */
 export const WORD_START = String.raw`(?<=^|[^A-Za-z0-9]|\\[nrtbf]|%[0-9A-F]{2}|\[[0-9;]{1,8}m)`;
+
+/** For a lookbehind: the start of a line or string, with any line number, diff mark and indent. */
+export const LINE_START = String.raw`(?:^|[\n"']|\\n)(?: {0,8}\d{1,6}(?:[\t→:]|\\{1,16}t)|\+)?(?:[ \t]|\\{1,16}t){0,64}`;
 
 export function markerFor(kind: string): string {
   return `[${kind.toUpperCase().replace(/[^\p{L}\p{N}]+/gu, "_") || "CUSTOM"}]`;
@@ -54,6 +63,17 @@ export function nextMatch(starts: RegExp, pattern: RegExp, text: string, index: 
     if (match) return match;
   }
   return null;
+}
+
+/** Masks the last group of each match of a global pattern. That group must end the match. */
+export function maskLastGroups(kind: string, pattern: RegExp, text: string, masks: Mask[]): void {
+  for (let match = matchAt(pattern, text, 0); match; match = pattern.exec(text)) {
+    masks.push({ start: pattern.lastIndex - (match.at(-1) ?? "").length, end: pattern.lastIndex, kind });
+  }
+}
+
+export function lastGroupMatcher(kind: string, triggers: readonly string[], pattern: RegExp): Matcher {
+  return { triggers, find: (text, masks) => maskLastGroups(kind, pattern, text, masks) };
 }
 
 /** Sorts masks and joins those that overlap. The earliest, then the longest, gives the result its kind. */

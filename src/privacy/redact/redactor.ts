@@ -4,13 +4,17 @@
 // cannot break up a secret that another would have matched whole.
 
 import { compileCustomPattern } from "../../config/custom-pattern.js";
+import { stringifyExact } from "../../model/exact-json.js";
 import type { SafeText } from "../../model/safe-text.js";
 import { safeSlice } from "../compose.js";
 import { type CustomPattern, findCustom } from "./custom-patterns.js";
 import { BUILT_IN_KINDS, type Mask, markerFor, mergeOverlaps, skip } from "./masks.js";
 import { isUserField, readSiblings } from "./named-fields.js";
+import { fieldAmong, isNameInParts } from "./neighbours.js";
+import { containerHolds, type Field, SAMPLE_CHARS } from "./personal-fields.js";
+import { personalField } from "./personal-keys.js";
 import { type BuiltInRules, Scanner } from "./scanner.js";
-import { classifyKey, isHeaderName, isPhoneValue } from "./sensitive-keys.js";
+import { classifyKey, isHeaderName } from "./sensitive-keys.js";
 
 export interface RedactionRules extends BuiltInRules {
   custom_patterns: readonly { name: string; regex: string }[];
@@ -74,6 +78,16 @@ export class Redactor {
    * It recurses, so the caller bounds the nesting.
    */
   redactValue(value: unknown, onRedaction?: OnRedaction, literals: readonly string[] = NO_LITERALS): unknown {
+    return this.#redactUnder("", value, onRedaction, literals);
+  }
+
+  /** `parentKey` is the nearest key above the value. */
+  #redactUnder(
+    parentKey: string,
+    value: unknown,
+    onRedaction: OnRedaction | undefined,
+    literals: readonly string[],
+  ): unknown {
     if (typeof value === "string") return this.redact(value, onRedaction, literals);
     if (typeof value === "bigint" || Number.isInteger(value)) {
       // A card or a user id may be written as a number.
@@ -82,17 +96,28 @@ export class Redactor {
       return redacted === digits ? value : redacted;
     }
     if (value === null || typeof value !== "object") return value;
-    if (!Array.isArray(value)) return this.#redactObject(value as Record<string, unknown>, onRedaction, literals);
+    if (!Array.isArray(value))
+      return this.#redactObject(parentKey, value as Record<string, unknown>, onRedaction, literals);
     const header = value.length === 2 && typeof value[0] === "string" && isHeaderName(value[0]) ? value[0] : "";
-    return value.map((item, index) => this.#redactField(index === 1 ? header : "", item, onRedaction, literals));
+    return value.map((item, index) =>
+      header && index === 1
+        ? this.#redactField(header, undefined, item, onRedaction, literals)
+        : this.#redactUnder(parentKey, item, onRedaction, literals),
+    );
   }
 
-  #redactObject(object: Record<string, unknown>, onRedaction: OnRedaction | undefined, literals: readonly string[]) {
+  #redactObject(
+    parentKey: string,
+    object: Record<string, unknown>,
+    onRedaction: OnRedaction | undefined,
+    literals: readonly string[],
+  ) {
     // In `{"name": "api_key", "value": "x"}` the value's real key is its sibling.
     const label = object.key ?? object.name ?? object.Key ?? object.Name;
     const entries = new Map<string, unknown>();
     let collisions = 1;
     const fields = Object.entries(object);
+    const keys = Object.keys(object);
     const siblings = readSiblings(fields);
     for (const [key, value] of fields) {
       const redactedKey = this.redact(key, onRedaction, literals);
@@ -103,7 +128,8 @@ export class Redactor {
       const isLabelled = typeof label === "string" && (key === "value" || key === "Value");
       const isTyped = typeof value !== "object" && siblings.hides(key);
       const realKey = isTyped ? "secret" : isLabelled ? label : key;
-      entries.set(distinctKey, this.#redactField(realKey, value, onRedaction, literals));
+      const field = isLabelled ? personalField(realKey) : fieldAmong(key, keys, parentKey);
+      entries.set(distinctKey, this.#redactField(realKey, field, value, onRedaction, literals));
     }
     // Unlike assignment, this makes `__proto__` an ordinary property.
     return Object.fromEntries(entries);
@@ -111,11 +137,12 @@ export class Redactor {
 
   #redactField(
     key: string,
+    field: Field | undefined,
     value: unknown,
     onRedaction: OnRedaction | undefined,
     literals: readonly string[],
   ): unknown {
-    const kind = classifyKey(key);
+    const kind = classifyKey(key) ?? personalKind(key, field, value);
     if (!kind && isUserField(key, value)) {
       // An email keeps its own marker, as it does in text.
       const redacted = this.redactValue(value, onRedaction, literals);
@@ -123,10 +150,7 @@ export class Redactor {
       onRedaction?.("identity");
       return this.#markers.get("identity");
     }
-    const isScalar = typeof value !== "object";
-    if (!kind || (kind === "phone" && !(this.#masksPhones && isScalar && isPhoneValue(String(value))))) {
-      return this.redactValue(value, onRedaction, literals);
-    }
+    if (!kind || (kind === "phone" && !this.#masksPhones)) return this.#redactUnder(key, value, onRedaction, literals);
     if (isEmpty(value) || (typeof value === "string" && this.#markerTexts.has(value))) return value;
     onRedaction?.(kind);
     return this.#markers.get(kind);
@@ -147,7 +171,8 @@ export class Redactor {
         copied = end;
         onRedaction?.(kind);
       }
-      if (masks.every((mask) => fillsString(window, mask))) return (redacted + head.slice(copied)) as SafeText;
+      if (masks.every((mask) => fillsString(window, mask) || fillsFolder(window, mask)))
+        return (redacted + head.slice(copied)) as SafeText;
       const beyondCut = window.slice(Math.max(copied, head.length));
       head = redacted + head.slice(copied);
       whole = head + beyondCut;
@@ -180,6 +205,21 @@ export class Redactor {
 /** A mask from quote to quote has no neighbour to expose, so it needs no second pass. */
 function fillsString(text: string, { start, end }: Mask): boolean {
   return text[start - 1] === '"' && (text[end] === '"' || text.startsWith('\\"', end));
+}
+
+/** Nor has the name in `/home/ann/`, which most previews of a coding agent hold. */
+function fillsFolder(text: string, { start, end, kind }: Mask): boolean {
+  return kind === "user" && text[start - 1] === "/" && text[end] === "/";
+}
+
+function personalKind(key: string, field: Field | undefined, value: unknown): string | undefined {
+  if (isNameInParts(key, value)) return "name";
+  if (!field || isEmpty(value)) return undefined;
+  const isHeld =
+    typeof value === "object"
+      ? containerHolds(field, stringifyExact(value).slice(0, SAMPLE_CHARS))
+      : field.holds(String(value).slice(0, SAMPLE_CHARS));
+  return isHeld ? field.kind : undefined;
 }
 
 function windowAround(text: string, cut: number, literals: readonly string[]): string {

@@ -1,15 +1,16 @@
+import { memoize } from "../../model/memo.js";
 import { anyWord } from "../../model/patterns.js";
 
 // Decides from a key's name, in any spelling, whether its value is to be masked.
 
-export type KeyKind = "secret" | "identity" | "phone";
+export type KeyKind = "secret" | "identity";
 
 /** LangGraph calls a session a thread, and OpenTelemetry a conversation. */
 const IDENTIFIED = ["user", "session", "thread", "conversation"];
 
 /** Every sensitive key holds one of these. */
 export const KEY_STEMS: readonly string[] = [
-  ..."pass pwd secret token key auth cookie credential jwt cvv cvc ssn sessid phone mobile".split(" "),
+  ..."pass pwd secret token key auth cookie credential jwt cvv cvc ssn sessid rootpw bindpw".split(" "),
   ...["", " ", "_", ".", "-"].flatMap((gap) => IDENTIFIED.map((noun) => `${noun}${gap}id`)),
 ];
 export const KEY_STEM = new RegExp(KEY_STEMS.join("|").replaceAll(".", "\\."), "i");
@@ -43,9 +44,10 @@ const SECRET_NOUN = `(?:${[...SECRET_NAMES, ...SECRET_HEADERS].join("|").replace
 
 // These read the name in lower case with separators and trailing digits removed.
 const IDENTITY = new RegExp(`(?:${IDENTIFIED.join("|")})ids?$`);
-const PHONE = /^(?!.*(?:micro|head|smart|i)phone$).*(?:phone|^mobile|(?:phone|mobile)(?:numbers?|num|no))$/;
+/** nginx passes a request on with this. */
+const NGINX_PROXY = "proxy_pass";
 const ENDS_IN_SECRET = new RegExp(
-  `(?:${SECRET_NOUN}|pwd|jwt|sessid|accesskeyid|(?:^|db|smtp|mail|user|admin|root|redis|mysql|pg|ftp|ssh|proxy)pass|(?:^|basic|proxy|x)auth)$`,
+  `(?:${SECRET_NOUN}|pwd|rootpw|bindpw|jwt|sessid|accesskeyid|(?:^|db|smtp|mail|user|admin|root|redis|mysql|pg|ftp|ssh|proxy|require|auth)pass|(?:^|basic|proxy|master|x)auth)$`,
 );
 // Paging cursors and the units that models count in.
 const HARMLESS_TOKEN = new RegExp(
@@ -61,7 +63,7 @@ const DESCRIBES_SECRET = new RegExp(
   `_${anyWord(`
     ids? names? type kind count len length size env var file path dir url uri endpoint arn ref source provider method
     mode policy status state required enabled error failed denied exception message at time date ttl expiry expires in
-    version scopes? reset field label tokens usage limit manager banner consent`)}$`,
+    version scopes? reset field label tokens usage limit manager banner consent helper`)}$`,
 );
 
 // These read the name as it is written. In an environment variable, a key is a credential unless it is a known other kind.
@@ -76,28 +78,25 @@ const HARMLESS_ENV_KEY = new RegExp(
 const LONGEST_NAME = 128;
 
 export function classifyKey(key: string): KeyKind | undefined {
-  const name = key.slice(-LONGEST_NAME);
-  if (!KEY_STEM.test(name)) return undefined;
+  return kindOfName(key.slice(-LONGEST_NAME));
+}
+
+const kindOfName = memoize((name): KeyKind | undefined => {
+  if (!KEY_STEM.test(name) || name === NGINX_PROXY) return undefined;
   const squashed = name.toLowerCase().replace(/[^a-z0-9]+|\d{1,4}$/g, "");
   if (IDENTITY.test(squashed)) return "identity";
   if (ENDS_IN_SECRET.test(squashed)) return "secret";
   if (ENV_KEY.test(name) && !HARMLESS_ENV_KEY.test(name)) return "secret";
   if (squashed.endsWith("token")) return HARMLESS_TOKEN.test(squashed) ? undefined : "secret";
-  if (PHONE.test(squashed)) return "phone";
   const snake = name
     .replace(/([a-z0-9])([A-Z])/g, "$1_$2")
     .toLowerCase()
     .replace(/[^a-z0-9]+/g, "_");
   if (ENDS_IN_SHORT_SECRET.test(snake)) return "secret";
   return HOLDS_SECRET_NOUN.test(snake) && !DESCRIBES_SECRET.test(snake) ? "secret" : undefined;
-}
+});
 
 /** In a list of two, a header name is a key. Other names are not: `["password", "email"]` lists fields. */
 export function isHeaderName(name: string): boolean {
   return /^(?:authorization|cookie|[a-z]{1,32}-[a-z-]{1,64})$/i.test(name);
-}
-
-/** Under a key such as `phone` or `mobile`, tells a number from "Pixel 9". */
-export function isPhoneValue(value: string): boolean {
-  return /^[+(]{0,2}\d[\d ().-]{5,22}\d$/.test(value);
 }

@@ -1,7 +1,8 @@
-// In a Markdown table, masks the cell to the right of a sensitive name, and the column under a sensitive heading.
+// In a table between bars, masks the cell to the right of a sensitive name: `| password | x |`.
 
-import { type Matcher, matchAt } from "./masks.js";
-import { classifyKey, KEY_STEM, type KeyKind } from "./sensitive-keys.js";
+import { type Mask, type Matcher, matchAt } from "./masks.js";
+import { personalField } from "./personal-keys.js";
+import { classifyKey } from "./sensitive-keys.js";
 
 interface Cell {
   start: number;
@@ -11,39 +12,34 @@ interface Cell {
 // A row opens a line or a string, which a shell's pipe does not.
 const ROW_START = /\|(?<=(?:^|[\n:>]|\\n|(?:^|[\s:,[(\\])["'])[ \t]{0,16}\|)/g;
 const CELL_END = /(?<!\\)\||[\r\n]|\\[nr]|"(?:[}\]]|, ?\\{0,15}")|$/g;
-const NEXT_ROW = /[ \t]{0,64}(?:\r|\\{1,16}r)?(?:\n|\\{1,16}n)[ \t]{0,16}\|/y;
-const RULE = /[ :]{0,8}-{2}[-: ]{0,256}\|/y;
-const NAME = /^[*`]{0,2}([\w. -]{1,64}):?[*`]{0,2}:?$/;
+const RULE_BELOW = /[ \t]{0,64}(?:\r|\\{1,16}r)?(?:\n|\\{1,16}n)[ \t]{0,16}([|+])[ :]{0,8}-{2}/y;
+const RULE_ABOVE = /(?<=-\+(?:\r|\\{1,16}r)?(?:\n|\\{1,16}n)[ \t]{0,16}\|)/y;
+const NAME = /^[*`]{0,2}([\w.' -]{1,64}):?[*`]{0,2}:?$/;
 
 export const tableCells: Matcher = {
   triggers: ["|"],
   find(text, masks) {
-    if (!KEY_STEM.test(text)) return;
-    let columns: (KeyKind | undefined)[] = [];
     let index = 0;
     while (matchAt(ROW_START, text, index)) {
-      const isRule = matchAt(RULE, text, ROW_START.lastIndex) !== null;
-      const { cells, end } = readRow(text, ROW_START.lastIndex);
-      const continues = matchAt(NEXT_ROW, text, end) !== null;
-      if (continues && matchAt(RULE, text, NEXT_ROW.lastIndex) && !isRule) {
-        columns = cells.map(kindOf);
-        // With two columns and no real heading, the first pair stands where the heading would.
-        if (cells.length === 2 && columns[0] && /\d/.test(cells[1]?.text ?? "")) {
-          const { start, text: value } = cells[1] as Cell;
-          masks.push({ start, end: start + value.length, kind: columns[0] });
-          columns = [];
-        }
-      } else if (!isRule) {
-        cells.forEach(({ start, text: value }, column) => {
-          const kind = columns[column] ?? (columns[column - 1] ? undefined : kindOf(cells[column - 1]));
-          if (kind && value) masks.push({ start, end: start + value.length, kind });
-        });
-      }
-      if (!continues) columns = [];
+      const start = ROW_START.lastIndex;
+      const { cells, end } = readRow(text, start);
       index = end;
+      // With two columns and no real heading, the first pair stands where the heading would.
+      const isPair = cells.length === 2 && /\d/.test(cells[1]?.text ?? "");
+      if (isHeading(text, start, end) && !isPair) continue;
+      for (let column = 1; column < cells.length; column++) {
+        const mask = valueBeside(cells[column - 1] as Cell, cells[column] as Cell);
+        if (mask) masks.push(mask);
+      }
     }
   },
 };
+
+/** MySQL also draws a rule under the last row, but only the heading has one above it too. */
+function isHeading(text: string, start: number, end: number): boolean {
+  const edge = matchAt(RULE_BELOW, text, end)?.[1];
+  return edge === "|" || (edge === "+" && matchAt(RULE_ABOVE, text, start) !== null);
+}
 
 /** `end` is past the row's last bar. A cell that is still open at the end of the text may have been cut off. */
 function readRow(text: string, from: number): { cells: Cell[]; end: number } {
@@ -61,9 +57,11 @@ function readRow(text: string, from: number): { cells: Cell[]; end: number } {
   return { cells, end };
 }
 
-function kindOf(cell: Cell | undefined): KeyKind | undefined {
-  const name = cell && NAME.exec(cell.text)?.[1];
+function valueBeside(label: Cell, { start, text: value }: Cell): Mask | undefined {
+  const name = NAME.exec(label.text)?.[1];
   // `PASS` is a test's result.
-  const kind = name && !/^pass$/i.test(name) ? classifyKey(name) : undefined;
-  return kind === "phone" ? undefined : kind;
+  if (!name || !value || /^pass$/i.test(name)) return undefined;
+  const field = personalField(name);
+  const kind = classifyKey(name) ?? (field?.holds(value) ? field.kind : undefined);
+  return kind === undefined ? undefined : { start, end: start + value.length, kind };
 }

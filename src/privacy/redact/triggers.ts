@@ -6,23 +6,24 @@
 
 /** A state is a row of 128 cells, and is named by the offset of its row. */
 const ROW = 128;
+/** One bit each, less the sign bit. */
+const MOST_GROUPS = 31;
 const chunk = Buffer.alloc(4096);
 
 export class TriggerSearch {
-  readonly #next: Uint16Array;
+  readonly #next: Int32Array;
   readonly #groupsEndingAt: Int32Array;
   readonly #longest: number;
 
-  /** Takes up to 31 groups. */
   constructor(groups: readonly (readonly string[])[]) {
+    if (groups.length > MOST_GROUPS) throw new RangeError("Too many groups of redaction triggers for a 32-bit mask");
     this.#longest = Math.max(0, ...groups.flat().map(({ length }) => length));
     const root = newNode(0);
     const nodes = [root];
     groups.forEach((strings, group) => {
       for (const string of strings) insert(root, string, nodes).groups |= 1 << group;
     });
-    if (nodes.length * ROW > 2 ** 16) throw new RangeError("Too many redaction triggers for a 16-bit table");
-    this.#next = new Uint16Array(nodes.length * ROW);
+    this.#next = new Int32Array(nodes.length * ROW);
     this.#groupsEndingAt = new Int32Array(nodes.length);
 
     // Breadth first, so that the row of a node's longest proper suffix is complete before the node copies it.

@@ -1,0 +1,99 @@
+// Masks the columns under sensitive headings in CSV, TSV, Markdown and the tables that database clients print:
+//
+//   id,password       id | password       | id | dob        |
+//   1,x              ----+---------       +----+------------+
+//                      1 | x              |  1 | 1990-01-31 |
+
+import { type Mask, type Matcher, matchAt, skip } from "./masks.js";
+import { fieldAmong } from "./neighbours.js";
+import type { Field } from "./personal-fields.js";
+import { PERSONAL_TRIGGERS } from "./personal-keys.js";
+import { type Cell, DELIMITERS, type Dialect, readCells } from "./rows.js";
+import { classifyKey, KEY_STEMS } from "./sensitive-keys.js";
+
+export type Column = Pick<Field, "kind" | "holds"> | undefined;
+
+const LINE_BREAK = /\n|\\n/g;
+const HEADING_LINE = /(?<=((?:\\{1,16}[t"]|[\w .,;|│\t'"#()/*-]){3,400})(?:\r|\\{1,16}r)?)(?<!\n|[,;])/y;
+const HEADING = /^[*`]{0,2}(?:\d{1,6}\t)?((?:[A-Za-z_#][\w.#'/-]{0,40}(?: [\w.#'()/-]{1,20}){0,3})?|\d{1,6})[*`]{0,2}$/;
+const QUOTES = /(?<!\\)(\\*)"|(?<=^|[ ,(])'/g;
+const NEXT_LINE = /(?:\r|\\{1,16}r)?(?:\n|\\{1,16}n)/y;
+const RULE = /[ |+:├╞]{0,8}[-─═=]{2}[-─═=+|: ┼┤╪╡]{0,1024}(?=$|[\r\n\\"'])/y;
+const EMPTY_CELL = /^(?:null|none|nan|-|\\+N)$/i;
+
+export const tableColumns: Matcher = {
+  triggers: [...KEY_STEMS, ...PERSONAL_TRIGGERS, "email"],
+  find(text, masks) {
+    for (let index = 0; matchAt(LINE_BREAK, text, index); ) {
+      index = LINE_BREAK.lastIndex;
+      index = maskTable(text, index, masks) ?? index;
+    }
+  },
+};
+
+/** If the line that ends just before `firstRow` is a sensitive heading, masks its table and tells where that ends. */
+function maskTable(text: string, firstRow: number, masks: Mask[]): number | undefined {
+  let lineEnd = firstRow - 1;
+  while (text[firstRow - 1] === "n" && text[lineEnd - 1] === "\\" && firstRow - lineEnd < 16) lineEnd--;
+  const backslashes = firstRow - 1 - lineEnd;
+  const line = headingLine(text, lineEnd, backslashes);
+  const delimiter = line && DELIMITERS.find((pattern) => matchAt(pattern, line, 0));
+  if (!delimiter) return undefined;
+  const headings = readHeadings(line, delimiter);
+  const columns = headings?.map((heading) => columnOf(heading, headings));
+  if (!headings || !columns?.some(Boolean)) return undefined;
+  // Between outer bars, a first line with no rule under it is a row like the others: `| password | x |`.
+  const hasOuterBars = headings[0] === "" && headings.at(-1) === "";
+  const isPair = headings.length === (hasOuterBars ? 4 : 2) && /\d/.test(headings[hasOuterBars ? 2 : 1] ?? "");
+  if (isPair || (hasOuterBars && !matchAt(RULE, text, firstRow))) return undefined;
+  return maskRows(text, firstRow, columns, { delimiter, backslashes }, masks);
+}
+
+function headingLine(text: string, end: number, backslashes: number): string | undefined {
+  const line = matchAt(HEADING_LINE, text, end)?.[1];
+  if (!line) return undefined;
+  // The `n` of an escaped line break is no part of it.
+  let start = text[end - line.length - 1] === "\\" ? 1 : 0;
+  // In `"a","id,password\n` the table begins with its string, whose quote has fewer backslashes than a cell's.
+  for (let quote = backslashes > 0 && matchAt(QUOTES, line, 0); quote; quote = QUOTES.exec(line)) {
+    if ((quote[1]?.length ?? 0) < 2 * backslashes - 1) start = QUOTES.lastIndex;
+  }
+  return line.slice(start);
+}
+
+function readHeadings(line: string, delimiter: RegExp): string[] | undefined {
+  const cells = line.trim().split(delimiter);
+  const headings = cells.map((cell) => HEADING.exec(cell.replace(/\\*"/g, "").trim())?.[1]);
+  return headings.length > 1 && headings.every((heading) => heading !== undefined) ? headings : undefined;
+}
+
+export function columnOf(heading: string, headings: readonly string[]): Column {
+  // `PASS` is a test's result.
+  const kind = /^pass$/i.test(heading) ? undefined : classifyKey(heading);
+  return kind ? { kind, holds: (value) => !EMPTY_CELL.test(value) } : fieldAmong(heading, headings);
+}
+
+function maskRows(text: string, from: number, columns: readonly Column[], dialect: Dialect, masks: Mask[]): number {
+  let done = from;
+  for (let start = from; ; ) {
+    let end = skip(RULE, text, start);
+    if (end === start) {
+      const row = readCells(text, start, dialect, columns.length);
+      end = row.end;
+      // The last row of a text may have been cut off.
+      const isLast = !matchAt(NEXT_LINE, text, end);
+      if (row.cells.length > columns.length || (row.cells.length < columns.length && !isLast)) return done;
+      if (row.cells.length > 1 || end === text.length) maskCells(text, row.cells, columns, masks);
+    }
+    done = end;
+    start = skip(NEXT_LINE, text, end);
+    if (start === end) return done;
+  }
+}
+
+function maskCells(text: string, cells: readonly Cell[], columns: readonly Column[], masks: Mask[]): void {
+  cells.forEach(({ start, end }, index) => {
+    const column = columns[index];
+    if (end > start && column?.holds(text.slice(start, end))) masks.push({ start, end, kind: column.kind });
+  });
+}
