@@ -80,7 +80,8 @@ function sensitiveKeyAt(text: string, stemStart: number, end: number): Key | und
 }
 
 function valueAfterSpace(text: string, key: Key): Mask | undefined {
-  const start = key.kind === "secret" ? spacedValueStart(text, key.start, key.end) : undefined;
+  const lastWord = key.start + key.name.lastIndexOf(" ") + 1;
+  const start = key.kind === "secret" ? spacedValueStart(text, lastWord, key.end) : undefined;
   return start === undefined ? undefined : wordValue(text, start, key);
 }
 

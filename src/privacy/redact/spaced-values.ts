@@ -49,6 +49,7 @@ const UPPER_CASE_NAME = /^[A-Z\d]+(?:_[A-Z\d]+)+$/;
 /** Where the value starts, if the name from `start` to `end` has one. */
 export function spacedValueStart(text: string, start: number, end: number): number | undefined {
   const name = text.slice(start, end);
+  if (name.startsWith("-")) return undefined;
   const isAt = (pattern: RegExp, index = start): boolean => matchAt(pattern, text, index) !== null;
   if (isAt(NEXT_ARGUMENT, end)) return isAt(AFTER_SETTER) || isAt(IN_SETTER_CALL) ? NEXT_ARGUMENT.lastIndex : undefined;
   if (isAt(BAR, end)) return isAt(AT_LINE_START) ? BAR.lastIndex : undefined;
