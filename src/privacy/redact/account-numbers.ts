@@ -1,5 +1,6 @@
 // Bank accounts and national ids that are known by their shape alone.
 
+import { getOrAdd } from "../../model/memo.js";
 import { lastGroupMatcher, type Matcher, matchAt, WORD_START } from "./masks.js";
 
 /** Each country with the length of its IBANs. */
@@ -12,19 +13,20 @@ const IBAN_LENGTHS = new Map(
     .map((entry) => [entry.slice(0, 2), Number(entry.slice(2))]),
 );
 const IBAN_START = /([A-Z]{2})\d\d(?=(?:[ -]?[A-Z\d]){11})/g;
-const IBAN_CHARACTER = /[ -]?[A-Z\d]/y;
-const WORD_CHARACTER = /[A-Za-z\d]/y;
+const IBAN_PATTERNS = new Map<number, RegExp>();
+
+function ibanPattern(length: number): RegExp {
+  return getOrAdd(IBAN_PATTERNS, length, () => new RegExp(String.raw`(?:[ -]?[A-Z\d]){${length}}(?![A-Za-z\d])`, "y"));
+}
 
 export const ibans: Matcher = {
   triggers: [...IBAN_LENGTHS.keys()].map((country) => `${country}00`),
   find(text, masks) {
     for (let match = matchAt(IBAN_START, text, 0); match; match = IBAN_START.exec(text)) {
-      let left = IBAN_LENGTHS.get(match[1] ?? "");
-      if (left === undefined) continue;
-      let end = match.index;
-      for (; left > 0 && matchAt(IBAN_CHARACTER, text, end); left--) end = IBAN_CHARACTER.lastIndex;
-      if (left > 0 || matchAt(WORD_CHARACTER, text, end) || !hasIbanChecksum(text.slice(match.index, end))) continue;
-      masks.push({ start: match.index, end, kind: "bank_account" });
+      const length = IBAN_LENGTHS.get(match[1] ?? "");
+      const written = length && matchAt(ibanPattern(length), text, match.index)?.[0];
+      if (!written || !hasIbanChecksum(written)) continue;
+      masks.push({ start: match.index, end: match.index + written.length, kind: "bank_account" });
     }
   },
 };

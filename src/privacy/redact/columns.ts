@@ -13,19 +13,25 @@ import { classifyKey, KEY_STEMS } from "./sensitive-keys.js";
 
 export type Column = Pick<Field, "kind" | "holds"> | undefined;
 
-const LINE_BREAK = /\n|\\n/g;
+/** A line break after a delimiter and a short last cell. Few lines of prose or code pass, so the rest seldom runs. */
+const HEADING_END =
+  /(?:\n|\\n)(?<=(?:[|│] {0,8}|(?:[,;|│\t]|\\t|\S {2}) {0,32}(?:\\{0,15}")?[A-Za-z_#][\w #'()/-]{0,40}(?:\\{0,15}")?)(?:\r|\\{1,16}r)?(?:\n|\\{1,16}n))/g;
 const HEADING_LINE = /(?<=((?:\\{1,16}[t"]|[\w .,;|│\t'"#()/*-]){3,400})(?:\r|\\{1,16}r)?)(?<!\n|[,;])/y;
 const HEADING = /^[*`]{0,2}(?:\d{1,6}\t)?((?:[A-Za-z_#][\w.#'/-]{0,40}(?: [\w.#'()/-]{1,20}){0,3})?|\d{1,6})[*`]{0,2}$/;
 const QUOTES = /(?<!\\)(\\*)"|(?<=^|[ ,(])'/g;
 const NEXT_LINE = /(?:\r|\\{1,16}r)?(?:\n|\\{1,16}n)/y;
 const RULE = /[ |+:├╞]{0,8}[-─═=]{2}[-─═=+|: ┼┤╪╡]{0,1024}(?=$|[\r\n\\"'])/y;
+/** A `name` column is masked beside this one. The word alone is in too much prose to be a trigger. */
+const EMAIL_HEADINGS = [",", ";", "|", "| ", "\t", "\\t", '"']
+  .map((delimiter) => `${delimiter}email`)
+  .concat("email,", "email |");
 const EMPTY_CELL = /^(?:null|none|nan|-|\\+N)$/i;
 
 export const tableColumns: Matcher = {
-  triggers: [...KEY_STEMS, ...PERSONAL_TRIGGERS, "email"],
+  triggers: [...KEY_STEMS, ...PERSONAL_TRIGGERS, ...EMAIL_HEADINGS],
   find(text, masks) {
-    for (let index = 0; matchAt(LINE_BREAK, text, index); ) {
-      index = LINE_BREAK.lastIndex;
+    for (let index = 0; matchAt(HEADING_END, text, index); ) {
+      index = HEADING_END.lastIndex;
       index = maskTable(text, index, masks) ?? index;
     }
   },
@@ -63,8 +69,9 @@ function headingLine(text: string, end: number, backslashes: number): string | u
 
 function readHeadings(line: string, delimiter: RegExp): string[] | undefined {
   const cells = line.trim().split(delimiter);
+  const isListItem = /^[*#]+$/.test(cells[0] ?? "") && cells.length === 2;
   const headings = cells.map((cell) => HEADING.exec(cell.replace(/\\*"/g, "").trim())?.[1]);
-  return headings.length > 1 && headings.every((heading) => heading !== undefined) ? headings : undefined;
+  return headings.every((heading) => heading !== undefined) && !isListItem ? headings : undefined;
 }
 
 export function columnOf(heading: string, headings: readonly string[]): Column {

@@ -28,7 +28,10 @@ const TO_NEXT_FIELD = /[^\s,}"'<\\]{1,256}/y;
 const REACH = 160;
 
 export const labelledValues: Matcher = {
-  triggers: [":", "=", " ", ">", '"', "'", "\\"].map((ending) => `value${ending}`),
+  triggers: [
+    "--value",
+    ...[":", "=", " =", "  ", ">", '":', '" :', "':", '\\"', "\\\\"].map((ending) => `value${ending}`),
+  ],
   find(text, masks) {
     let index = 0;
     for (let key = matchAt(VALUE_KEY, text, 0); key; key = matchAt(VALUE_KEY, text, index)) {

@@ -10,7 +10,8 @@ export interface Mask {
 export interface Matcher {
   /** `find` runs only on a text that holds one of these. Case is ignored and any digit stands for all. */
   triggers: readonly string[];
-  find(text: string, masks: Mask[]): void;
+  /** `triggerEnds` tells where the triggers are, which is faster than a pattern with as many words. */
+  find(text: string, masks: Mask[], triggerEnds: () => number[]): void;
 }
 
 export const BUILT_IN_KINDS: readonly string[] = [

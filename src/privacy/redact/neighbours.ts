@@ -13,7 +13,8 @@ import { containerEnd } from "./value-ends.js";
 const QUOTE = String.raw`\\{0,15}["']`;
 const KEY_END = `(?:${QUOTE}|\\*\\*)? ?[:=>]`;
 
-const CITY_KEY = /(?:^|[\s.-])(?:city|town|locality|suburb)$/i;
+export const CITY_WORDS = ["city", "town", "locality", "suburb"];
+const CITY_KEY = new RegExp(String.raw`(?:^|[\s.-])(?:${CITY_WORDS.join("|")})$`, "i");
 const ADDRESS_WORD = `${anyWord("street address addr zip postal postcode")}[\\w ]{0,10}`;
 const PERSON_WORD = `${anyWord("e-?mail dob birth ssn passport")}[\\w ]{0,10}`;
 const PERSON = `${anyWord(PEOPLE.join(" "))}s?`;
@@ -30,8 +31,8 @@ const PERSON_BEFORE = new RegExp(String.raw`${PERSON}(?:${KEY_END})?(?:[\s[{(-]|
 /** How far from a key its neighbours are looked for. */
 const REACH = 200;
 
-export function cityField(key: string): Field | undefined {
-  return CITY_KEY.test(key) ? FIELDS.place : undefined;
+export function isCityKey(key: string): boolean {
+  return CITY_KEY.test(key);
 }
 
 export function isBesideAddress(text: string, index: number): boolean {
@@ -42,7 +43,7 @@ export function isBesideAddress(text: string, index: number): boolean {
 export function fieldAmong(key: string, keys: readonly string[], parentKey = ""): Field | undefined {
   const field = personalField(key);
   if (field) return field;
-  if (cityField(key)) return keys.some((other) => IS_ADDRESS_KEY.test(other)) ? FIELDS.place : undefined;
+  if (isCityKey(key)) return keys.some((other) => IS_ADDRESS_KEY.test(other)) ? FIELDS.place : undefined;
   if (!isNameKey(key)) return undefined;
   return IS_PERSON.test(parentKey) || keys.some((other) => IS_PERSON_KEY.test(other)) ? FIELDS.spacedName : undefined;
 }

@@ -37,7 +37,7 @@ const ANY_NAME = String.raw`(?:${NAME_WORD}(?:${NEXT_NAME_WORD}){0,4}|[\p{Ll}\p{
 
 /** To the end of the line or string, or to the next `key:` or `key=`. */
 const REST_OF_LINE = String.raw`(?:(?![,;]? [\w-]{1,32}[:=]|\. \p{Lu}\p{Ll}{0,16} \p{Ll})[^\r\n"'\x60\\|<>(){}[\]&;*=]|(?<=\p{L})'(?=\p{L})){0,160}(?<![ ,])`;
-const STREET = String.raw`(?:\d{1,6}[A-Za-z]?,? (?=[\p{L}\d])|\p{Lu}[\p{L}.]{0,40},? (?=[\p{Lu}\d]))${REST_OF_LINE}`;
+const STREET = String.raw`(?:[1-9]\d{0,5}[A-Za-z]?(?: (?=[\p{L}\d])|, (?=\p{Lu}|rue ))|\p{Lu}[\p{L}.]{0,40},? (?=[\p{Lu}\d]))${REST_OF_LINE}`;
 const POSTCODE = String.raw`(?:[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z][A-Z\d]|\d{4} ?[A-Z]{2}|\d{2,5}[- ]\d{3,4}|\d{4,9})`;
 const PHONE = String.raw`[+(]{0,2}\d[\d ().-]{5,22}\d(?: ?(?:x|ext\.? ?)\d{1,6})?`;
 const DOCUMENT_NUMBER = String.raw`(?=[A-Za-z-]{0,12}(?:\d|(?<=[A-Z]{2}) \d))[A-Za-z\d]{1,40}(?:[-./][A-Za-z\d]{1,20}| (?=[A-Z]{0,4}\d|[A-Z]{4} \d)[A-Z\d]{1,12}){0,9}`;
@@ -53,6 +53,9 @@ const NO_VALUE = new RegExp(
 /** One word such as `0x7ffe`, `10.0.0.1:80`, `localhost`, `B2` or a wallet's address. */
 const MACHINE_ADDRESS =
   /^(?:0x|\d{1,3}\.\d{1,3}\.|\w{1,16}:\/\/|localhost|(?:\S{0,256}[.:/@]\S{0,256}|[\da-f]+|\w{1,4}|\w{26}\w*)$)/i;
+
+/** A repository, a class, a file or a type: `owner/repo`, `a.b.C`, `a.txt`, `PersonName`. */
+const NAME_OF_THING = /\/|::|\w\.\w+\.|\w\.[a-z]{2,4}$|[a-z](?:Name|Field|Type|Str|String)$/;
 
 const sticky = (source: string, flags = "u"): RegExp => new RegExp(source, `${flags}y`);
 const isFilled = (value: string): boolean => !NO_VALUE.test(value);
@@ -71,8 +74,7 @@ export const FIELDS = {
     holds: (value) => /\d/.test(value) && isFilled(value),
     bare: sticky(String.raw`${DATE_CALL}|(?:${FULL_DATE}|(?:19|20)\d\d(?:\d{4})?|-?\d{9,13})${NUMBER_END}`, "i"),
   },
-  // A repository's `full_name` is `owner/repo`, and a class's is `a.b.C`.
-  name: { kind: "name", holds: (value) => isFilled(value) && !/\/|::|\w\.\w+\./.test(value), bare: sticky(ANY_NAME) },
+  name: { kind: "name", holds: (value) => isFilled(value) && !NAME_OF_THING.test(value), bare: sticky(ANY_NAME) },
   /** For keys that also name programs and files. */
   spacedName: { kind: "name", holds: (value) => IS_SPACED_NAME.test(value), bare: sticky(SPACED_NAME + WORD_END) },
   address: { kind: "address", holds: (value) => isFilled(value) && !MACHINE_ADDRESS.test(value), bare: sticky(STREET) },
@@ -81,6 +83,8 @@ export const FIELDS = {
   phone: { kind: "phone", holds: whole(PHONE), bare: sticky(String.raw`${PHONE}(?![\w:])`), isNumber: true },
   bankAccount: { kind: "bank_account", ...DOCUMENT },
   nationalId: { kind: "national_id", ...DOCUMENT },
+  /** For abbreviations with other meanings, as in `dni=1000`. */
+  longNationalId: { ...DOCUMENT, kind: "national_id", holds: (value) => value.length > 6 && isDocumentNumber(value) },
 } satisfies Record<string, Field>;
 
 /** How much of a list, object or YAML block is read to judge it. */

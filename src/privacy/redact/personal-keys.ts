@@ -16,7 +16,7 @@ const ADDRESS_USES = list("billing shipping mailing delivery home residence birt
 
 /** The underscores stand for any separator, or none. */
 const KEYS: readonly (readonly [Field, readonly string[]])[] = [
-  [FIELDS.birthDate, list("dob d_o_b birth_date birth_day birth_dt birth_year of_birth born bday")],
+  [FIELDS.birthDate, list("dob birth_date birth_day birth_dt birth_year of_birth born bday")],
   [FIELDS.name, [...NAME_PARTS, "sur", "fore"].map((part) => `${part}_name`)],
   [FIELDS.name, PEOPLE.filter((person) => person !== "user").map((person) => `${person}_name`)],
   [FIELDS.name, list("name_first name_last name_on_card account_holder card_holder")],
@@ -36,7 +36,7 @@ const KEYS: readonly (readonly [Field, readonly string[]])[] = [
   [FIELDS.nationalId, list("social_security social_insurance government_id gov_id citizen_id voter_id id_card")],
   [FIELDS.nationalId, list("id_number identity_number identity_card document_number visa_number ssn_number")],
   [FIELDS.nationalId, list("known_traveler nhs_number medicare_number medical_record aadhaar aadhar vat_number")],
-  [FIELDS.nationalId, list("nino itin tin ein nin sin cpf dni nif bsn pesel mrn")],
+  [FIELDS.longNationalId, list("nino itin tin ein nin sin cpf dni nif bsn pesel mrn")],
 ];
 
 /** `passport_no` is a passport. These are dropped when the key is not known with them. */
@@ -47,7 +47,7 @@ const THINGS = new Set(
   list(`
     ip ipv mac memory mem contract wallet token bind listen server host remote local peer proxy gateway network net
     socket sock web url email mail base start end load return virtual physical hardware broadcast node cell grpc http
-    tool file product model agent font repo repository package class function module table column field test branch`),
+    max min tool file product model agent font repo repository package class function module table column field test branch`),
 );
 /** `agent_phone` and `remote_dob` are still personal. */
 const NAMED_BY_THINGS: readonly Field[] = [FIELDS.address, FIELDS.name, FIELDS.spacedName];
@@ -59,18 +59,18 @@ const SHORTEST_GLUED = 7;
 const LONGEST_KEY = 64;
 
 /** These short keys end many words, so they trigger only where a key would end. */
-const ENDS_WORDS = new Set(list("tel tin ein nin sin nif dni"));
-const KEY_ENDINGS = [..."\"'\\:=>,", "_n", "no", "num"];
+const ENDS_WORDS = new Set(list("tel tin ein nin sin nif dni itin nino born"));
+const KEY_ENDINGS = [..."\"'\\:=>,", ..."*;|\t", " =", " |", " :", "_n", "no", "num"];
 
-/** Every personal key holds one of these. Two letters of the last word are enough, and keep the automaton small. */
+/** Every personal key holds one of these. The start of its second word is enough, and keeps the automaton small. */
 export const PERSONAL_TRIGGERS: readonly string[] = KEYS.flatMap(([, keys]) => keys)
   .flatMap((key) => {
     if (ENDS_WORDS.has(key)) return KEY_ENDINGS.map((ending) => key + ending);
     const [first = "", second] = key.split("_");
     if (second === undefined) return [first];
-    return ["", " ", "_", "-", "."].map((gap) => first + gap + second.slice(0, first.length > 3 ? 2 : 4));
+    return ["", " ", "_", "-", "."].map((gap) => first + gap + second.slice(0, first.length > 4 ? 3 : 5));
   })
-  .concat("driver's l");
+  .concat("driver's l", "d.o.b", "d_o_b");
 
 export function personalField(key: string): Field | undefined {
   return fieldOfKey(key.length > LONGEST_KEY ? key.slice(-LONGEST_KEY) : key) ?? undefined;
@@ -87,7 +87,9 @@ const fieldOfKey = memoize((key): Field | null => {
 
 function fieldOfWords(words: readonly string[]): Field | null {
   for (let count = Math.min(MOST_WORDS, words.length); count > 0; count--) {
-    const field = lookUp(words.slice(-count).join(""));
+    const key = words.slice(-count).join("");
+    // `D.O.B.` is one key, but `for n in` does not end in `nin`.
+    const field = count === 1 || key.length > 4 || key === "dob" ? lookUp(key) : undefined;
     if (field) return unlessOfThing(field, words.at(-count - 1) ?? "");
   }
   const last = words.at(-1) ?? "";

@@ -11,7 +11,7 @@ const SAME_CLAUSE = String.raw`[^\d\r\n,.;"{}[\]\\|]{0,40}?,? ?`;
 
 export const birthDates = lastGroupMatcher(
   "birth_date",
-  ["birth", "dob", "d.o.b", "born"],
+  ["birth", "d.o.b", "born ", "born:", ...[..." :=*)s"].map((ending) => `dob${ending}`)],
   new RegExp(String.raw`${BIRTH_WORD}${SAME_CLAUSE}(${FULL_DATE})(?!\d)`, "gi"),
 );
 
@@ -24,8 +24,9 @@ export const statedNames = lastGroupMatcher(
 const ROADS = "Street Avenue Road Boulevard Lane Drive Terrace Parkway".split(" ");
 const SHORT_ROADS = "St Ave Rd Blvd Ln".split(" ");
 const WORDS = String.raw`(?:(?:[A-Z][a-z]{1,20}|[NSEW]\.?|\d{1,3}(?:st|nd|rd|th)) ){1,3}`;
-const UNIT = String.raw`(?:\.?,? ${anyWord("Suite Apt\\.? Apartment Unit Floor")} #?\w{1,6})?`;
-const TOWN = String.raw`(?:\.?,(?: [A-Z][A-Za-z]{1,20},?){1,5} \d{5}(?:-\d{4})?)?`;
+const LINE_BREAK = String.raw` {0,2}(?:\n|\\{1,16}n) {0,8}`;
+const UNIT = String.raw`(?:(?:\.?,? |${LINE_BREAK})${anyWord("Suite Apt\\.? Apartment Unit Floor")} #?\w{1,6})?`;
+const TOWN = String.raw`(?:(?:\.?, |${LINE_BREAK})(?:[A-Z][A-Za-z]{1,20},? ){1,5}\d{5}(?:-\d{4})?)?`;
 
 export const streetAddresses = lastGroupMatcher(
   "address",

@@ -1,18 +1,21 @@
 // Masks the value that follows a personal key in text:
 //
 //   "dob": "x"    {'address': {…}}    last_name=x    **Date of Birth:** x    <zip>x</zip>    my passport number is x
-//
-// There are too many keys to search for. It searches for what ends a key, and looks up the words before that.
 
 import { type Mask, type Matcher, matchAt, skip } from "./masks.js";
-import { cityField, isBesideAddress } from "./neighbours.js";
+import { CITY_WORDS, isBesideAddress, isCityKey } from "./neighbours.js";
 import { containerHolds, FIELDS, type Field, SAMPLE_CHARS } from "./personal-fields.js";
 import { PERSONAL_TRIGGERS, personalField } from "./personal-keys.js";
 import { containerEnd, indentedBlock, stringEnd } from "./value-ends.js";
 
 const QUOTE = String.raw`\\{0,255}["'\x60]`;
 
-const SEPARATOR = /=>|:=|={1,3}|[:：>]| (?:is:? |[-–] |#(?=\w)|(?=[A-Z+(]{0,3}\d|\\{0,15}["']))/g;
+const SEPARATOR = String.raw`=>|:=|={1,3}|[:：>]| (?:is:? |[-–] |#(?=\w)|(?=[A-Z+(]{0,3}\d|\\{0,15}["']))`;
+/** The rest of the key may be two more words, as in `social security number`, and a tag's attribute. */
+const TO_SEPARATOR = new RegExp(
+  String.raw`(?:[\w.’-]|'(?=s )){0,40}(?![\w’-])(?: \w{1,16}=${QUOTE}\w{0,16}${QUOTE}(?=>)|(?: [\w.]{1,16}){0,2}?(?:${QUOTE}\]?|\*\*|\(s\)| ?#)?)[ \t]{0,32}?(${SEPARATOR})`,
+  "y",
+);
 const KEY_BEFORE = new RegExp(
   String.raw`(?<=((?:[\w.’ -]|'(?=s )){0,47}[\w.])(?:(${QUOTE})\]?|\*\*|\(s\)| ?#)?[ \t]{0,32})`,
   "y",
@@ -31,22 +34,32 @@ const BLOCK_HEADER = /(?:[|>][+-]? {0,8})?(?=[\r\n]|\\{1,16}[nr])/y;
 const BLOCK_KEY = /^( *(?:- )?)(?:[\w.-]+|[A-Z]\w* \w+)$/;
 
 export const personalValues: Matcher = {
-  triggers: PERSONAL_TRIGGERS,
-  find(text, masks) {
+  triggers: [...PERSONAL_TRIGGERS, ...CITY_WORDS],
+  find(text, masks, triggerEnds) {
     let index = 0;
-    for (let separator = matchAt(SEPARATOR, text, 0); separator; separator = matchAt(SEPARATOR, text, index)) {
-      index = SEPARATOR.lastIndex;
-      const mask = separator[0] === ">" ? elementValue(text, index) : valueAfter(text, separator.index, separator[0]);
-      if (!mask) continue;
-      masks.push(mask);
-      index = Math.max(index, mask.end);
+    for (const triggerEnd of triggerEnds()) {
+      if (triggerEnd < index) continue;
+      // The trigger of a short key ends in its separator, and any other in a letter.
+      index = triggerEnd - 1;
+      // In `Address 2: x` the first thing that could end the key does not.
+      for (let tries = 0; tries < 2; tries++) {
+        const separator = matchAt(TO_SEPARATOR, text, index)?.[1];
+        if (!separator) break;
+        index = TO_SEPARATOR.lastIndex;
+        const mask =
+          separator === ">" ? elementValue(text, index) : valueAfter(text, index - separator.length, separator);
+        if (mask) masks.push(mask);
+        if (mask || !separator.startsWith(" ")) {
+          index = Math.max(index, mask?.end ?? 0);
+          break;
+        }
+      }
     }
   },
 };
 
 function fieldAt(text: string, key: string, index: number): Field | undefined {
-  const city = cityField(key);
-  return personalField(key) ?? (city && isBesideAddress(text, index) ? city : undefined);
+  return personalField(key) ?? (isCityKey(key) && isBesideAddress(text, index) ? FIELDS.place : undefined);
 }
 
 function elementValue(text: string, start: number): Mask | undefined {

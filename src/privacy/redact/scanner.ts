@@ -96,8 +96,10 @@ export class Scanner {
 
   #match(text: string, triggered: number, literals: readonly string[]): Mask[] {
     const masks: Mask[] = [];
-    for (let index = 0; triggered >> index !== 0; index++) {
-      if ((triggered >> index) & 1) this.#matchers[index]?.find(text, masks);
+    // From the lowest bit that is set to the next.
+    for (let left = triggered; left !== 0; left &= left - 1) {
+      const index = 31 - Math.clz32(left & -left);
+      this.#matchers[index]?.find(text, masks, () => this.#triggers.endsIn(text, index));
     }
     findLiterals(text, literals, masks);
     return this.#masksPhones ? masks : masks.filter(({ kind }) => kind !== "phone");
@@ -108,8 +110,8 @@ export class Scanner {
 function together(...matchers: Matcher[]): Matcher {
   return {
     triggers: matchers.flatMap(({ triggers }) => triggers),
-    find(text, masks) {
-      for (const matcher of matchers) matcher.find(text, masks);
+    find(text, masks, triggerEnds) {
+      for (const matcher of matchers) matcher.find(text, masks, triggerEnds);
     },
   };
 }

@@ -25,7 +25,7 @@ const AFTER_SETTER = new RegExp(
   "y",
 );
 const SETTER_CALLS = "setenv putenv define setProperty setdefault SetEnvironmentVariable setItem setHeader set put";
-const IN_SETTER_CALL = new RegExp(String.raw`(?<=\b${anyWord(SETTER_CALLS)}\( ?${QUOTE})`, "iy");
+const IN_SETTER_CALL = new RegExp(String.raw`(?<=(?:\b|\\[nt])${anyWord(SETTER_CALLS)}\( ?${QUOTE})`, "iy");
 const IN_NETRC =
   /(?<=(?:\b|\\n)(?:machine \S{1,64}|default)(?:\s|\\[nt]){1,16}(?:login \S{1,64}(?:\s|\\[nt]){1,16})?)(?<!default )/y;
 const AT_LINE_START = new RegExp(`(?<=${LINE_START})`, "y");
@@ -49,7 +49,8 @@ const UPPER_CASE_NAME = /^[A-Z\d]+(?:_[A-Z\d]+)+$/;
 /** Where the value starts, if the name from `start` to `end` has one. */
 export function spacedValueStart(text: string, start: number, end: number): number | undefined {
   const name = text.slice(start, end);
-  if (name.startsWith("-")) return undefined;
+  // A flag has its own rule, and `PASS` is a test's result.
+  if (name.startsWith("-") || name === "PASS") return undefined;
   const isAt = (pattern: RegExp, index = start): boolean => matchAt(pattern, text, index) !== null;
   if (isAt(NEXT_ARGUMENT, end)) return isAt(AFTER_SETTER) || isAt(IN_SETTER_CALL) ? NEXT_ARGUMENT.lastIndex : undefined;
   if (isAt(BAR, end)) return isAt(AT_LINE_START) ? BAR.lastIndex : undefined;

@@ -17,25 +17,54 @@ export class TriggerSearch {
 
   constructor(groups: readonly (readonly string[])[]) {
     if (groups.length > MOST_GROUPS) throw new RangeError("Too many groups of redaction triggers for a 32-bit mask");
-    this.#longest = Math.max(0, ...groups.flat().map(({ length }) => length));
-    const root = newNode(0);
-    const nodes = [root];
-    groups.forEach((strings, group) => {
-      for (const string of strings) insert(root, string, nodes).groups |= 1 << group;
-    });
-    this.#next = new Int32Array(nodes.length * ROW);
-    this.#groupsEndingAt = new Int32Array(nodes.length);
+    let walks = groups.flatMap((strings, group) =>
+      strings.map((string) => ({ symbols: string.toLowerCase(), bit: 1 << group, state: 0 })),
+    );
+    this.#longest = Math.max(0, ...walks.map(({ symbols }) => symbols.length));
+    const mostStates = walks.reduce((sum, { symbols }) => sum + symbols.length, 1);
+    const next = new Int32Array(mostStates * ROW);
+    const groupsEndingAt = new Int32Array(mostStates);
+    // For each state, the state of its longest proper suffix.
+    const suffixes = [0];
 
-    // Breadth first, so that the row of a node's longest proper suffix is complete before the node copies it.
-    const queue = [{ node: root, suffix: 0 }];
-    for (const { node, suffix } of queue) {
-      this.#groupsEndingAt[node.state / ROW] = node.groups | (this.#groupsEndingAt[suffix / ROW] ?? 0);
-      this.#next.copyWithin(node.state, suffix, suffix + ROW);
-      for (const [symbol, child] of node.children) {
-        queue.push({ node: child, suffix: this.#next[node.state + symbol] ?? 0 });
-        for (const code of codesFor(symbol)) this.#next[node.state + code] = child.state;
+    // All strings advance by one character in a round, so that a suffix's row is complete before it is copied.
+    for (let depth = 0; walks.length > 0; depth++) {
+      const firstNew = suffixes.length;
+      for (const walk of walks) {
+        const code = walk.symbols.charCodeAt(depth) & 127;
+        const known = next[walk.state + code] as number;
+        if (known < firstNew * ROW) {
+          link(next, walk.state, code, suffixes.length * ROW);
+          suffixes.push(known);
+        }
+        walk.state = next[walk.state + code] as number;
+        if (depth === walk.symbols.length - 1) (groupsEndingAt[walk.state / ROW] as number) |= walk.bit;
+      }
+      for (let index = firstNew; index < suffixes.length; index++) {
+        const suffix = suffixes[index] as number;
+        next.copyWithin(index * ROW, suffix, suffix + ROW);
+        (groupsEndingAt[index] as number) |= groupsEndingAt[suffix / ROW] as number;
+      }
+      walks = walks.filter(({ symbols }) => symbols.length > depth + 1);
+    }
+    this.#next = next;
+    this.#groupsEndingAt = groupsEndingAt;
+  }
+
+  /** The index of the last character of each string of one group in the text, in order. */
+  endsIn(text: string, group: number): number[] {
+    const next = this.#next;
+    const groupsEndingAt = this.#groupsEndingAt;
+    const ends: number[] = [];
+    let state = 0;
+    for (let offset = 0; offset < text.length; offset += chunk.length) {
+      const length = chunk.write(text.slice(offset, offset + chunk.length), "latin1");
+      for (let index = 0; index < length; index++) {
+        state = next[state + ((chunk[index] as number) & 127)] as number;
+        if (((groupsEndingAt[state >> 7] as number) >> group) & 1) ends.push(offset + index);
       }
     }
+    return ends;
   }
 
   /** Bit `i` is set when a string of group `i` may be in the text. */
@@ -62,32 +91,11 @@ export class TriggerSearch {
   }
 }
 
-interface TrieNode {
-  state: number;
-  groups: number;
-  children: Map<number, TrieNode>;
-}
+const [ZERO, NINE, LOWER_A, LOWER_Z, TO_UPPER_CASE] = [48, 57, 97, 122, -32];
 
-function newNode(index: number): TrieNode {
-  return { state: index * ROW, groups: 0, children: new Map() };
-}
-
-function insert(root: TrieNode, string: string, nodes: TrieNode[]): TrieNode {
-  let node = root;
-  for (const character of string.toLowerCase().replace(/\d/g, "0")) {
-    const symbol = character.charCodeAt(0) & 127;
-    let child = node.children.get(symbol);
-    if (!child) {
-      child = newNode(nodes.length);
-      nodes.push(child);
-      node.children.set(symbol, child);
-    }
-    node = child;
-  }
-  return node;
-}
-
-function codesFor(symbol: number): number[] {
-  const character = String.fromCharCode(symbol);
-  return [...(character === "0" ? "0123456789" : character + character.toUpperCase())].map((c) => c.charCodeAt(0));
+/** A letter leads on in either case, and a digit stands for all ten. */
+function link(next: Int32Array, from: number, code: number, to: number): void {
+  next[from + code] = to;
+  if (code >= LOWER_A && code <= LOWER_Z) next[from + code + TO_UPPER_CASE] = to;
+  if (code >= ZERO && code <= NINE) next.fill(to, from + ZERO, from + NINE + 1);
 }
