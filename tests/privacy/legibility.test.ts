@@ -41,6 +41,8 @@ describe("masks the value and nothing else", () => {
   it.each([
     ['{"address":{"address1":"1 El', '{"address":"[ADDRESS]"'],
     ['{"last_name":"Le', '{"last_name":"[NAME]'],
+    [`{"a":"token='ab","b":"dob='1950-0","c":1}`, `{"a":"token='[SECRET]","b":"dob='[BIRTH_DATE]","c":1}`],
+    ['["token=[1, 2","<password>ab",3]', '["token=[SECRET]","<password>[SECRET]",3]'],
     ["id,password,role\n1,ab", "id,password,role\n1,[SECRET]"],
   ])("in the cut-off %s", (text, expected) => {
     expect(redactor.redact(text)).toBe(expected);

@@ -126,6 +126,7 @@ const SPACED = [
   ...texts(secret, {
     "password in a sentence": "Log in as ann with password § and go on.",
     "aligned columns": "DB_HOST      db\nDB_PASSWORD  §",
+    "CSV of settings": "host,db\npassword,§",
     "tab after a name": "api_key\t§",
   }),
 ];
@@ -139,6 +140,8 @@ const TABLES = [
     psql: " id | password | role\n----+----------+------\n  1 | § | admin\n(1 row)",
     "psql, expanded": "-[ RECORD 1 ]---\nid       | 1\npassword | §\nrole     | admin",
     mysql: "+----+----------+\n| id | password |\n+----+----------+\n|  1 | § |\n+----+----------+",
+    "psql, one column": " password \n----------\n §\n(1 row)",
+    "CSV of accounts": "user,pass\nann,§",
     "sqlite list": "id|token\n1|§",
     "sqlite column": "id  password  role\n--  --------  ----\n1   §  admin",
     "box drawing": "┌────┬──────────┐\n│ id │ password │\n├────┼──────────┤\n│ 1  │ § │\n└────┴──────────┘",
@@ -182,7 +185,7 @@ const TOKENS = [
 const PERSONAL = [
   ...keys(birthDate, "dob DOB dateOfBirth birth_date passenger_dob BIRTHDATE birthdays"),
   ...keys(surname, "first_name lastName surname FAMILY-NAME billing_city"),
-  ...keys(fullName, "full_name customer_name passengerName cardholder"),
+  ...keys(fullName, "full_name customer_name passengerName cardholder passenger"),
   ...keys(street, "address address1 billingAddress street_address ADDRESS_LINE_2"),
   ...keys(postcode, "zip postalCode"),
   ...keys(phone, "phone tel phoneNumbers fax_no"),
@@ -212,6 +215,8 @@ const PERSONAL = [
   ...texts(spelledDate, { "born on": "She was born on §.", "date of birth is": "His date of birth is §. Thanks." }),
   ...texts(surname, {
     "surname as an argument": "find(last_name='§', limit=1)",
+    "surname after a flag": "adduser --last-name § -v",
+    "name in parts, in YAML": "name:\n  first: Ann\n  last: §\ntier: gold",
     "surname in an env file": "LAST_NAME=§",
     "surname in a sentence": "My last name is §, thanks.",
     "address in YAML": "address:\n  line: 1 Elm\n  town: §\ntier: gold",

@@ -19,6 +19,8 @@ const HEADING_END =
 const HEADING_LINE = /(?<=((?:\\{1,16}[t"]|[\w .,;|│\t'"#()/*-]){3,400})(?:\r|\\{1,16}r)?)(?<!\n|[,;])/y;
 const HEADING = /^[*`]{0,2}(?:\d{1,6}\t)?((?:[A-Za-z_#][\w.#'/-]{0,40}(?: [\w.#'()/-]{1,20}){0,3})?|\d{1,6})[*`]{0,2}$/;
 const QUOTES = /(?<!\\)(\\*)"|(?<=^|[ ,(])'/g;
+const LONE_HEADING = /---(?<=(?:^|[\n"']|\\n) {1,64}(\w{1,40}) {0,64}(?:\n|\\{1,16}n)---)-*/g;
+const LONE_ROW = /(?:\n|\\{1,16}n) {1,64}([^\r\n"\\]{1,1024})/y;
 const NEXT_LINE = /(?:\r|\\{1,16}r)?(?:\n|\\{1,16}n)/y;
 const RULE = /[ |+:├╞]{0,8}[-─═=]{2}[-─═=+|: ┼┤╪╡]{0,1024}(?=$|[\r\n\\"'])/y;
 /** A `name` column is masked beside this one. The word alone is in too much prose to be a trigger. */
@@ -34,6 +36,7 @@ export const tableColumns: Matcher = {
       index = HEADING_END.lastIndex;
       index = maskTable(text, index, masks) ?? index;
     }
+    maskLoneColumns(text, masks);
   },
 };
 
@@ -53,6 +56,22 @@ function maskTable(text: string, firstRow: number, masks: Mask[]): number | unde
   const isPair = headings.length === (hasOuterBars ? 4 : 2) && /\d/.test(headings[hasOuterBars ? 2 : 1] ?? "");
   if (isPair || (hasOuterBars && !matchAt(RULE, text, firstRow))) return undefined;
   return maskRows(text, firstRow, columns, { delimiter, backslashes }, masks);
+}
+
+/** psql prints a single column with no delimiter: a heading, a rule, and rows that begin with a space. */
+function maskLoneColumns(text: string, masks: Mask[]): void {
+  for (let rule = matchAt(LONE_HEADING, text, 0); rule; rule = LONE_HEADING.exec(text)) {
+    const column = columnOf(rule[1] ?? "", []);
+    let row = column && matchAt(LONE_ROW, text, LONE_HEADING.lastIndex);
+    for (; row; row = LONE_ROW.exec(text)) {
+      maskCells(
+        text,
+        [{ start: LONE_ROW.lastIndex - (row[1] ?? "").length, end: LONE_ROW.lastIndex }],
+        [column],
+        masks,
+      );
+    }
+  }
 }
 
 function headingLine(text: string, end: number, backslashes: number): string | undefined {
@@ -75,8 +94,11 @@ function readHeadings(line: string, delimiter: RegExp): string[] | undefined {
 }
 
 export function columnOf(heading: string, headings: readonly string[]): Column {
-  // `PASS` is a test's result.
-  const kind = /^pass$/i.test(heading) ? undefined : classifyKey(heading);
+  // `PASS` is a test's result, unless it stands beside an account.
+  const kind =
+    /^pass$/i.test(heading) && !headings.some((other) => /user|login|email/i.test(other))
+      ? undefined
+      : classifyKey(heading);
   return kind ? { kind, holds: (value) => !EMPTY_CELL.test(value) } : fieldAmong(heading, headings);
 }
 

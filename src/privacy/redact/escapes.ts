@@ -13,7 +13,7 @@ export const CHARACTER_AND_SPACE_ESCAPES = /(?<!\\)(\\+)(u(?!005[cC])[0-9a-fA-F]
 export const COLOUR_TRIGGERS: readonly string[] = ["\x1b[", "\\u001b[", "\\x1b[", "\\033[", "\\e[", "^[["];
 /** A terminal's colour or erase code, with its escape character raw or spelled out. It decodes to nothing. */
 export const COLOUR_CODES = new RegExp(
-  String.raw`(?:${"\x1b"}|\^\[|(?<!\\)\\{1,128}(?:u001[bB]|x1[bB]|033|e))\[[\d;:]{0,32}[mK]`,
+  String.raw`(?:${"\x1b"}|\^\[|(?<!\\)\\{1,128}(?:u001[bB]|x1[bB]|033|e))(?:\[[\d;:]{0,32}[mK]|\(B)`,
   "g",
 );
 

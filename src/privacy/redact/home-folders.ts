@@ -1,6 +1,7 @@
 // `/home/ann/app/main.py` becomes `/home/[USER]/app/main.py`.
 
 import { anyWord } from "../../model/patterns.js";
+import { CAPITALS, LETTERS } from "./letters.js";
 import { type Mask, type Matcher, matchAt, skip } from "./masks.js";
 
 const HOME = /(?:home|Users|users|USERS)(\/|\\{1,16}|-|%2F|%5C)/g;
@@ -18,15 +19,18 @@ const AFTER_DRIVE = /(?<=(?:[A-Za-z]:|\/mnt\/[a-z])(?:\/|\\{1,16}))/y;
 const AFTER_BACKSLASH_ROOT = /(?<=(?:^|[\s"'=]|wsl[\w$.]{1,12}\\{1,16}[\w.-]{1,32}|[A-Za-z]\$)\\{1,16})/y;
 const AFTER_ENCODED_ROOT = /(?<=(?:^|[\s"'=/]|%2F|%3A)%(?:2F|5C))/y;
 /** Claude Code names a project's folder by its path: `-Users-ann-app`, `C--Users-ann-app`. */
-const AFTER_DASHED_ROOT = /(?<=(?:^|[\s"'`/\\=:]|\\n|\/-|\b[A-Za-z]-|-mnt-[a-z])-)/y;
+const AFTER_DASHED_ROOT = /(?<=(?:^|[\s"'`/\\=:]|\\n|\/-|(?:\b|\\n)[A-Za-z]-|-mnt-[a-z])-)/y;
 const AFTER_ROUTE_WORD = new RegExp(
   String.raw`(?<=(?:\b${anyWord("GET POST PUT PATCH DELETE HEAD")} |\b${anyWord("href to action route")}\\?["']?[=:(] ?\\?["'])/)`,
   "y",
 );
 
-const NAME = /[\p{L}\p{N}_](?:[\p{L}\p{N}\p{M}_~-]|[.@](?=[\p{L}\p{N}])){0,63}/uy;
-/** A Windows name may hold spaces, and then only the next separator shows where it ends. */
-const SPACED_NAME = /[\p{L}\p{N}._-]{1,32}(?:[ '][\p{Lu}\p{N}][\p{L}\p{N}.-]{0,32}){1,3}(?=[\\/])/uy;
+const NAME = new RegExp(String.raw`[${LETTERS}\w](?:[${LETTERS}\w~-]|[.@](?=[${LETTERS}\d])){0,63}`, "y");
+/** A name may hold spaces, and then only the next separator shows where it ends. */
+const SPACED_NAME = new RegExp(
+  String.raw`[${LETTERS}\w.-]{1,32}(?:[ '][${CAPITALS}][${LETTERS}\d.-]{0,32}){1,3}(?=/|\\(?![n"]))`,
+  "y",
+);
 const DASHED_NAME = /[A-Za-z\d_]{1,64}/y;
 const NOBODY = new RegExp(
   String.raw`^(?:${anyWord("Shared Public Default Guest All\\sUsers Default\\sUser linuxbrew \\d+")}$|.*\.${anyWord(`
@@ -50,10 +54,15 @@ function userName(text: string, home: number, start: number, separator: string):
   if (!text.endsWith(separator, home) || (separator[0] === "\\" && text[home - separator.length - 1] === "\\")) {
     return undefined;
   }
-  if (isAt(AFTER_DRIVE)) return until(Math.max(skip(SPACED_NAME, text, start), skip(NAME, text, start)));
+  if (isAt(AFTER_DRIVE)) return until(nameEnd(text, start));
   // Off Windows, `/users/` in lower case is a route.
   if (text[home] === "u") return undefined;
   if (separator === "-") return isAt(AFTER_DASHED_ROOT) ? until(skip(DASHED_NAME, text, start)) : undefined;
   const root = separator === "/" ? AFTER_ROOT : separator[0] === "%" ? AFTER_ENCODED_ROOT : AFTER_BACKSLASH_ROOT;
-  return isAt(root) && !isAt(AFTER_ROUTE_WORD) ? until(skip(NAME, text, start)) : undefined;
+  return isAt(root) && !isAt(AFTER_ROUTE_WORD) ? until(nameEnd(text, start)) : undefined;
+}
+
+function nameEnd(text: string, start: number): number {
+  const end = skip(NAME, text, start);
+  return text[end] === " " || text[end] === "'" ? Math.max(end, skip(SPACED_NAME, text, start)) : end;
 }

@@ -9,6 +9,7 @@ import { spacedValueStart } from "./spaced-values.js";
 import {
   bareValueEnd,
   containerEnd,
+  endsJsonString,
   ID_STOPS,
   indentedBlock,
   LINE_STOPS,
@@ -30,7 +31,7 @@ const SPACE = String.raw`(?:\s|\\{1,128}[nrt]){0,64}`;
 const STEM = new RegExp(KEY_STEM.source, "gi");
 const NAME_TAIL = /(?:[\w-]|\.(?=\w)){0,64}/y;
 const NAME_HEAD = /(?<=((?:\b(?:api|access|secret|private|client) )?[\w.-]{0,64}))/iy;
-const MAY_PRECEDE_VALUE = /[ \t:=：\]*>]|\\{0,255}["'`]|\\{1,16}t/y;
+const MAY_PRECEDE_VALUE = /[ \t,:=：\]*>]|\\{0,255}["'`]|\\{1,16}t/y;
 const ASSIGNMENT = new RegExp(
   String.raw`(${QUOTE})?(?:["\]]|\*\*)?[ \t]{0,64}(: ?(?:str|string) ?=|=>|:=|={1,3}|:(?![:/]{2}|:)|：)(?:\*\* )?[ \t]*`,
   "y",
@@ -108,7 +109,7 @@ function fieldValue(text: string, from: number, key: Key, quote: string): Mask |
   const start = skip(WHITESPACE, text, from);
   const quoted = quotedValue(text, start, key);
   if (quoted || matchAt(NOTHING_TO_HIDE, text, start)) return quoted;
-  const end = opensContainer(text, start) ? containerEnd(text, start) : bareValueEnd(text, start, ID_STOPS);
+  const end = opensContainer(text, start) ? containerEnd(text, start, quote) : bareValueEnd(text, start, ID_STOPS);
   return { start, end, kind: key.kind, quote };
 }
 
@@ -153,12 +154,15 @@ function proseValue(text: string, start: number, key: Key): Mask | undefined {
   return isValue ? wordValue(text, start, key) : undefined;
 }
 
+const CLOSING_TAG_OR_QUOTE = /<\/|"/g;
+
 function elementValue(text: string, key: Key): Mask | undefined {
   const start = key.end + 1;
   // `<token>` followed by a space or a quote is a placeholder in usage text.
   if (/[\s"'\\@:/,.)\]`]/.test(text.charAt(start))) return undefined;
-  const end = text.indexOf("</", start);
-  return { start, end: end < 0 ? text.length : end, kind: key.kind };
+  let stop = matchAt(CLOSING_TAG_OR_QUOTE, text, start);
+  while (stop?.[0] === '"' && !endsJsonString(text, stop.index)) stop = CLOSING_TAG_OR_QUOTE.exec(text);
+  return { start, end: stop?.index ?? text.length, kind: key.kind };
 }
 
 function quotedValue(text: string, from: number, key: Key): Mask | undefined {

@@ -8,13 +8,13 @@ import { anyWord } from "../../model/patterns.js";
 import { type Matcher, matchAt } from "./masks.js";
 import { FIELDS, type Field, SPACED_NAME } from "./personal-fields.js";
 import { PEOPLE, personalField } from "./personal-keys.js";
-import { containerEnd } from "./value-ends.js";
+import { containerEnd, indentedBlock } from "./value-ends.js";
 
 const QUOTE = String.raw`\\{0,15}["']`;
 const KEY_END = `(?:${QUOTE}|\\*\\*)? ?[:=>]`;
 
-export const CITY_WORDS = ["city", "town", "locality", "suburb"];
-const CITY_KEY = new RegExp(String.raw`(?:^|[\s.-])(?:${CITY_WORDS.join("|")})$`, "i");
+export const ADDRESS_PARTS = ["city", "town", "locality", "suburb", "line1", "line2", "line_1", "line_2"];
+const ADDRESS_PART = new RegExp(String.raw`(?:^|[\s.-])(?:${ADDRESS_PARTS.join("|")})$`, "i");
 const ADDRESS_WORD = `${anyWord("street address addr zip postal postcode")}[\\w ]{0,10}`;
 const PERSON_WORD = `${anyWord("e-?mail dob birth ssn passport")}[\\w ]{0,10}`;
 const PERSON = `${anyWord(PEOPLE.join(" "))}s?`;
@@ -31,8 +31,8 @@ const PERSON_BEFORE = new RegExp(String.raw`${PERSON}(?:${KEY_END})?(?:[\s[{(-]|
 /** How far from a key its neighbours are looked for. */
 const REACH = 200;
 
-export function isCityKey(key: string): boolean {
-  return CITY_KEY.test(key);
+export function isAddressPart(key: string): boolean {
+  return ADDRESS_PART.test(key);
 }
 
 export function isBesideAddress(text: string, index: number): boolean {
@@ -43,41 +43,51 @@ export function isBesideAddress(text: string, index: number): boolean {
 export function fieldAmong(key: string, keys: readonly string[], parentKey = ""): Field | undefined {
   const field = personalField(key);
   if (field) return field;
-  if (isCityKey(key)) return keys.some((other) => IS_ADDRESS_KEY.test(other)) ? FIELDS.place : undefined;
+  if (isAddressPart(key)) return keys.some((other) => IS_ADDRESS_KEY.test(other)) ? FIELDS.place : undefined;
   if (!isNameKey(key)) return undefined;
   return IS_PERSON.test(parentKey) || keys.some((other) => IS_PERSON_KEY.test(other)) ? FIELDS.spacedName : undefined;
 }
 
 /** As in `"name": {"first": "Ann", "last": "Lee"}`. */
 export function isNameInParts(key: string, value: unknown): boolean {
-  return isNameKey(key) && typeof value === "object" && IS_NAME_PART.test(Object.keys(value ?? {})[0] ?? "");
+  return (
+    isNameKey(key) && typeof value === "object" && Object.keys(value ?? {}).some((part) => IS_NAME_PART.test(part))
+  );
 }
 
 function isNameKey(key: string): boolean {
   return key.length === 4 && key.toLowerCase() === "name";
 }
 
+const LINE_BREAK = String.raw`(?:\n|\\{1,16}n)`;
+/** `name`, and then a person's name, or its parts in braces or in a YAML block. */
 const NAME_FIELD = new RegExp(
   String.raw`(?:ame|AME)(?<=(?:^|[^\w ]|\\n|[^\w] )[Nn]...)(?:(${QUOTE})|\*\*)? ?[:=>](?:\*\*)? ?` +
-    String.raw`(?:(?:${QUOTE})?(${SPACED_NAME})(?![\w:])|(?=\{(?:\s|\\{1,8}n){0,32}(?:${QUOTE})?${NAME_PART}${KEY_END}))`,
-  "gu",
+    String.raw`(?:(?:${QUOTE})?(${SPACED_NAME})(?![\w:])|(?=\{(?:[^{}]{0,64}\W)?${NAME_PART}${KEY_END})|(?=${LINE_BREAK}( {1,32})${NAME_PART}:))`,
+  "g",
 );
+
+const NAME_OWNER_ENDINGS = ['":', "':", '\\":', "\\\\", ":", "(", "s"];
 
 export const namesOfPeople: Matcher = {
   triggers: [
     ..."email e-mail dob birth ssn passport".split(" "),
     // Not `user"`, which every `"role":"user"` holds.
     ...[...PEOPLE, "first", "last", "given", "family"].flatMap((word) =>
-      ['":', "':", '\\":', "\\\\", ":", "(", 's"', "s'", "s\\", "s:"].map((ending) => word + ending),
+      NAME_OWNER_ENDINGS.map((ending) => word + ending),
     ),
   ],
   find(text, masks) {
     for (let match = matchAt(NAME_FIELD, text, 0); match; match = NAME_FIELD.exec(text)) {
-      const [, quote, name] = match;
+      const [, quote, name, indent] = match;
       const end = NAME_FIELD.lastIndex;
       const keyStart = match.index - 1;
-      if (name === undefined) {
-        NAME_FIELD.lastIndex = containerEnd(text, end);
+      if (indent !== undefined) {
+        const block = indentedBlock(text, end, indent.length - 1);
+        if (block) masks.push({ ...block, kind: "name" });
+        NAME_FIELD.lastIndex = block?.end ?? end;
+      } else if (name === undefined) {
+        NAME_FIELD.lastIndex = containerEnd(text, end, quote);
         masks.push({ start: end, end: NAME_FIELD.lastIndex, kind: "name", quote });
       } else if (
         PERSON_KEY.test(recordAround(text, keyStart)) ||

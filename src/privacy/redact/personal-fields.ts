@@ -2,6 +2,7 @@
 // `"dob": "1990-01-31"` is masked, but `dob: Date` and `"dob": {"type": "string"}` are not.
 
 import { anyWord } from "../../model/patterns.js";
+import { CAPITALS, LETTERS, SMALL_LETTERS } from "./letters.js";
 
 export interface Field {
   /** The kind of its mask. */
@@ -25,19 +26,19 @@ export const FULL_DATE = `(?:${[
 ].join("|")})`;
 const DATE_CALL = String.raw`(?<=date(?:time)?\()\d{4}, ?\d\d?, ?\d\d?`;
 
-const NAME_WORD = String.raw`\p{Lu}(?:[\p{L}\p{M}-]|['’](?=\p{Lu})){0,40}`;
+const NAME_WORD = `[${CAPITALS}](?:[${LETTERS}-]|['’](?=[${CAPITALS}])){0,40}`;
 const PARTICLE = anyWord("van von de der den del da di du la le bin al");
-const NEXT_NAME_WORD = String.raw`(?:(?<= \p{Lu})\.)? (?:${PARTICLE} ){0,2}${NAME_WORD}`;
-/** Two or more capitalised words, such as "Ann de Vries". Needs the `u` flag. */
+const NEXT_NAME_WORD = String.raw`(?:(?<= [${CAPITALS}])\.)? (?:${PARTICLE} ){0,2}${NAME_WORD}`;
+/** Two or more capitalised words, such as "Ann de Vries". */
 export const SPACED_NAME = `${NAME_WORD}(?:${NEXT_NAME_WORD}){1,4}`;
-const IS_SPACED_NAME = new RegExp(`^${SPACED_NAME}$`, "u");
+const IS_SPACED_NAME = new RegExp(`^${SPACED_NAME}$`);
 // Not `user.name`, `getName()`, `Optional[str]` or the next label of `First name: Ann Last name: Lee`.
-const WORD_END = String.raw`(?![\p{L}\p{N}_([<:=]|\.[\p{L}_])`;
-const ANY_NAME = String.raw`(?:${NAME_WORD}(?:${NEXT_NAME_WORD}){0,4}|[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}-]{0,40})${WORD_END}`;
+const WORD_END = String.raw`(?![${LETTERS}\d_([<:=]|\.[${LETTERS}_])`;
+const ANY_NAME = `(?:${NAME_WORD}(?:${NEXT_NAME_WORD}){0,4}|[${SMALL_LETTERS}][${SMALL_LETTERS}-]{0,40})${WORD_END}`;
 
 /** To the end of the line or string, or to the next `key:` or `key=`. */
-const REST_OF_LINE = String.raw`(?:(?![,;]? [\w-]{1,32}[:=]|\. \p{Lu}\p{Ll}{0,16} \p{Ll})[^\r\n"'\x60\\|<>(){}[\]&;*=]|(?<=\p{L})'(?=\p{L})){0,160}(?<![ ,])`;
-const STREET = String.raw`(?:[1-9]\d{0,5}[A-Za-z]?(?: (?=[\p{L}\d])|, (?=\p{Lu}|rue ))|\p{Lu}[\p{L}.]{0,40},? (?=[\p{Lu}\d]))${REST_OF_LINE}`;
+const REST_OF_LINE = String.raw`(?:(?![,;]? [\w-]{1,32}[:=]|\. [${CAPITALS}][${SMALL_LETTERS}]{0,16} [${SMALL_LETTERS}])[^\r\n"'\x60\\|<>(){}[\]&;*=]|(?<=[${LETTERS}])'(?=[${LETTERS}])){0,160}(?<![ ,])`;
+const STREET = String.raw`(?:[1-9]\d{0,5}[A-Za-z]?(?: (?=[${LETTERS}\d])|, (?=[${CAPITALS}]|rue ))|[${CAPITALS}][${LETTERS}.]{0,40},? (?=[${CAPITALS}\d]))${REST_OF_LINE}`;
 const POSTCODE = String.raw`(?:[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z][A-Z\d]|\d{4} ?[A-Z]{2}|\d{2,5}[- ]\d{3,4}|\d{4,9})`;
 const PHONE = String.raw`[+(]{0,2}\d[\d ().-]{5,22}\d(?: ?(?:x|ext\.? ?)\d{1,6})?`;
 const DOCUMENT_NUMBER = String.raw`(?=[A-Za-z-]{0,12}(?:\d|(?<=[A-Z]{2}) \d))[A-Za-z\d]{1,40}(?:[-./][A-Za-z\d]{1,20}| (?=[A-Z]{0,4}\d|[A-Z]{4} \d)[A-Z\d]{1,12}){0,9}`;
@@ -57,7 +58,7 @@ const MACHINE_ADDRESS =
 /** A repository, a class, a file or a type: `owner/repo`, `a.b.C`, `a.txt`, `PersonName`. */
 const NAME_OF_THING = /\/|::|\w\.\w+\.|\w\.[a-z]{2,4}$|[a-z](?:Name|Field|Type|Str|String)$/;
 
-const sticky = (source: string, flags = "u"): RegExp => new RegExp(source, `${flags}y`);
+const sticky = (source: string, flags = ""): RegExp => new RegExp(source, `${flags}y`);
 const isFilled = (value: string): boolean => !NO_VALUE.test(value);
 const whole = (source: string): ((value: string) => boolean) => {
   const pattern = new RegExp(`^${source}$`, "i");
@@ -78,7 +79,7 @@ export const FIELDS = {
   /** For keys that also name programs and files. */
   spacedName: { kind: "name", holds: (value) => IS_SPACED_NAME.test(value), bare: sticky(SPACED_NAME + WORD_END) },
   address: { kind: "address", holds: (value) => isFilled(value) && !MACHINE_ADDRESS.test(value), bare: sticky(STREET) },
-  place: { kind: "address", holds: isFilled, bare: sticky(String.raw`\d{1,6}[A-Za-z]?(?!\w)|${ANY_NAME}`) },
+  place: { kind: "address", holds: isFilled, bare: sticky(String.raw`${STREET}|\d{1,6}[A-Za-z]?(?!\w)|${ANY_NAME}`) },
   postcode: { kind: "address", holds: whole(POSTCODE), bare: sticky(POSTCODE + NUMBER_END), isNumber: true },
   phone: { kind: "phone", holds: whole(PHONE), bare: sticky(String.raw`${PHONE}(?![\w:])`), isNumber: true },
   bankAccount: { kind: "bank_account", ...DOCUMENT },
@@ -96,10 +97,15 @@ const NETWORK = new RegExp(
   String.raw`\b${anyWord("host hostname port ip localhost 0x\\w+")}\b|\d\.\d{1,3}\.\d|\w@\w|://`,
 );
 
+/** A string, "12 Elm" or ": Oslo", but not the variables of `[a.first for a in people]`. */
+const WRITTEN_VALUE = new RegExp(
+  String.raw`["']\s?[${LETTERS}\d]|\d [${LETTERS}]|[:-] [${CAPITALS}][${SMALL_LETTERS}]`,
+);
+
 /** Whether a list, object or block that begins with `sample` holds such data, and not their schema or code. */
 export function containerHolds(field: Field, sample: string): boolean {
   if (SCHEMA.test(sample)) return false;
   if (field.isNumber || field === FIELDS.birthDate) return /\d{3}/.test(sample);
   if (field === FIELDS.spacedName || (field === FIELDS.address && NETWORK.test(sample))) return false;
-  return /["']\s?[\p{L}\d]|\d \p{L}|[:-] \p{Lu}\p{Ll}/u.test(sample);
+  return WRITTEN_VALUE.test(sample);
 }

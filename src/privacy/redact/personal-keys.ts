@@ -21,14 +21,16 @@ const KEYS: readonly (readonly [Field, readonly string[]])[] = [
   [FIELDS.name, PEOPLE.filter((person) => person !== "user").map((person) => `${person}_name`)],
   [FIELDS.name, list("name_first name_last name_on_card account_holder card_holder")],
   [FIELDS.spacedName, list("user_name client_name owner_name member_name driver_name fname lname")],
-  [FIELDS.address, list("address addr address_line addr_line street street_name street_line")],
+  [FIELDS.spacedName, list("passenger customer patient")],
+  [FIELDS.address, list("address addr address_line addr_line")],
+  [FIELDS.place, list("street street_name street_line")],
   [FIELDS.place, list("birth_place place_of_birth city_of_birth house_number street_number apartment_number")],
   [FIELDS.place, ADDRESS_USES.map((use) => `${use}_city`)],
   [FIELDS.postcode, list("zip zip_code post_code postal postal_code")],
   [FIELDS.phone, list("phone telephone cellphone mobilephone homephone workphone mobile tel fax msisdn whatsapp")],
-  [FIELDS.phone, list("cell_number cell_no contact_number contact_no phone_home phone_work phone_cell")],
+  [FIELDS.phone, list("cell contact_number contact_no phone_home phone_work phone_cell")],
   [FIELDS.bankAccount, list("iban bban bank_account account_number account_num account_no acct_number acct_num")],
-  [FIELDS.bankAccount, list("acct_no routing_number routing_num routing_no sort_code transit_number bsb clabe")],
+  [FIELDS.bankAccount, list("acct_no routing aba sort_code transit_number bsb clabe")],
   [FIELDS.nationalId, list("passport national_id national_identity national_identification national_insurance")],
   [FIELDS.nationalId, list("driver_license driver_licence drivers_license drivers_licence driving_license")],
   [FIELDS.nationalId, list("driving_licence license_number licence_number license_no licence_no dl_number")],
@@ -46,7 +48,7 @@ const NUMBER_WORDS = new Set(list("number num no nr nbr id code"));
 const THINGS = new Set(
   list(`
     ip ipv mac memory mem contract wallet token bind listen server host remote local peer proxy gateway network net
-    socket sock web url email mail base start end load return virtual physical hardware broadcast node cell grpc http
+    socket sock web url email mail base start end load return virtual hardware broadcast node cell grpc http
     max min tool file product model agent font repo repository package class function module table column field test branch`),
 );
 /** `agent_phone` and `remote_dob` are still personal. */
@@ -58,9 +60,9 @@ const MOST_WORDS = 4;
 const SHORTEST_GLUED = 7;
 const LONGEST_KEY = 64;
 
-/** These short keys end many words, so they trigger only where a key would end. */
-const ENDS_WORDS = new Set(list("tel tin ein nin sin nif dni itin nino born"));
-const KEY_ENDINGS = [..."\"'\\:=>,", ..."*;|\t", " =", " |", " :", "_n", "no", "num"];
+/** These keys are common words or end many, so they trigger only where a key would end. */
+const ENDS_WORDS = new Set(list("tel tin ein nin sin nif dni itin nino born cell aba passenger customer patient"));
+const KEY_ENDINGS = [..."\"'\\:=>,", ..."*;|\t", " =", " |", " n", "_n", "nu", "no"];
 
 /** Every personal key holds one of these. The start of its second word is enough, and keeps the automaton small. */
 export const PERSONAL_TRIGGERS: readonly string[] = KEYS.flatMap(([, keys]) => keys)

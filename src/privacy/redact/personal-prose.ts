@@ -1,6 +1,7 @@
 // Personal data that a sentence gives away: "born on 3 May 1990", "my name is Ann Lee", "12 Elm Street, Apt 4".
 
 import { anyWord } from "../../model/patterns.js";
+import { CAPITALS, SMALL_LETTERS } from "./letters.js";
 import { lastGroupMatcher } from "./masks.js";
 import { FULL_DATE, SPACED_NAME } from "./personal-fields.js";
 
@@ -18,7 +19,7 @@ export const birthDates = lastGroupMatcher(
 export const statedNames = lastGroupMatcher(
   "name",
   ["my name is"],
-  new RegExp(String.raw`[Mm]y name is (${SPACED_NAME}|\p{Lu}\p{Ll}{1,40})`, "gu"),
+  new RegExp(`[Mm]y name is (${SPACED_NAME}|[${CAPITALS}][${SMALL_LETTERS}]{1,40})`, "g"),
 );
 
 const ROADS = "Street Avenue Road Boulevard Lane Drive Terrace Parkway".split(" ");
@@ -34,7 +35,7 @@ export const streetAddresses = lastGroupMatcher(
     (road) => ` ${road}`,
   ),
   new RegExp(
-    String.raw`(\d(?<=(?:^|[^\w.:/-]|\\[nt])\d)\d{0,4}[A-Za-z]? ${WORDS}(?:${[...ROADS, ...SHORT_ROADS].join("|")})\b${UNIT}${TOWN})`,
+    String.raw`(\d(?<=(?:^|[^\w.:/-]|\\[nt])\d)\d{0,4}[A-Za-z]? ${WORDS}(?<!Google )(?:${[...ROADS, ...SHORT_ROADS].join("|")})\b${UNIT}${TOWN})`,
     "g",
   ),
 );

@@ -2,15 +2,16 @@
 //
 //   "dob": "x"    {'address': {…}}    last_name=x    **Date of Birth:** x    <zip>x</zip>    my passport number is x
 
+import { CAPITALS } from "./letters.js";
 import { type Mask, type Matcher, matchAt, skip } from "./masks.js";
-import { CITY_WORDS, isBesideAddress, isCityKey } from "./neighbours.js";
+import { ADDRESS_PARTS, isAddressPart, isBesideAddress } from "./neighbours.js";
 import { containerHolds, FIELDS, type Field, SAMPLE_CHARS } from "./personal-fields.js";
 import { PERSONAL_TRIGGERS, personalField } from "./personal-keys.js";
 import { containerEnd, indentedBlock, stringEnd } from "./value-ends.js";
 
 const QUOTE = String.raw`\\{0,255}["'\x60]`;
 
-const SEPARATOR = String.raw`=>|:=|={1,3}|[:：>]| (?:is:? |[-–] |#(?=\w)|(?=[A-Z+(]{0,3}\d|\\{0,15}["']))`;
+const SEPARATOR = String.raw`=>|:=|={1,3}|[:：>]| (?:is:? |[-–] |#(?=\w)|(?<=--[\w-]{1,32} )|(?=[A-Z+(]{0,3}\d|\\{0,15}["']))`;
 /** The rest of the key may be two more words, as in `social security number`, and a tag's attribute. */
 const TO_SEPARATOR = new RegExp(
   String.raw`(?:[\w.’-]|'(?=s )){0,40}(?![\w’-])(?: \w{1,16}=${QUOTE}\w{0,16}${QUOTE}(?=>)|(?: [\w.]{1,16}){0,2}?(?:${QUOTE}\]?|\*\*|\(s\)| ?#)?)[ \t]{0,32}?(${SEPARATOR})`,
@@ -29,12 +30,13 @@ const OPENING_QUOTE = new RegExp(String.raw`(?:[bu]|(?:new )?[A-Z]\w{0,24}\()?($
 const AFTER_ENCLOSING_STRING = /$|[\s,)}\];:]/y;
 const DATE_CALL = /(?:datetime\.)?date(?:time)?\(/y;
 const JSON_NUMBER = /-?\d{1,32}(?![\w.-]| \d)/y;
+const CAPITAL_OR_DIGIT = new RegExp(String.raw`[${CAPITALS}\d]`, "y");
 const BLOCK_HEADER = /(?:[|>][+-]? {0,8})?(?=[\r\n]|\\{1,16}[nr])/y;
 /** A YAML key or a short label. `if not address:` is neither. */
 const BLOCK_KEY = /^( *(?:- )?)(?:[\w.-]+|[A-Z]\w* \w+)$/;
 
 export const personalValues: Matcher = {
-  triggers: [...PERSONAL_TRIGGERS, ...CITY_WORDS],
+  triggers: [...PERSONAL_TRIGGERS, ...ADDRESS_PARTS],
   find(text, masks, triggerEnds) {
     let index = 0;
     for (const triggerEnd of triggerEnds()) {
@@ -59,7 +61,7 @@ export const personalValues: Matcher = {
 };
 
 function fieldAt(text: string, key: string, index: number): Field | undefined {
-  return personalField(key) ?? (isCityKey(key) && isBesideAddress(text, index) ? FIELDS.place : undefined);
+  return personalField(key) ?? (isAddressPart(key) && isBesideAddress(text, index) ? FIELDS.place : undefined);
 }
 
 function elementValue(text: string, start: number): Mask | undefined {
@@ -78,6 +80,7 @@ function valueAfter(text: string, at: number, separator: string): Mask | undefin
   if (!field) return undefined;
   const isJson = keyQuote !== undefined && separator === ":";
   const start = skip(isJson ? JSON_GAP : GAP, text, at + separator.length);
+  if (separator === " " && /--[\w-]+$/.test(key)) return personalValue(text, start, field);
   if (separator.startsWith(" ")) return keyQuote ? undefined : valueInProse(text, start, field, separator);
   if (isJson) return personalValue(text, start, field, keyQuote);
   if (separator === ":" && matchAt(BLOCK_HEADER, text, start))
@@ -97,7 +100,7 @@ function followsBackslash(text: string, key: string, at: number): boolean {
 function valueInProse(text: string, start: number, field: Field, separator: string): Mask | undefined {
   const isQuoted = matchAt(OPENING_QUOTE, text, start) !== null;
   // "Her surname is Lee", but not "the surname is missing" or "to address 3 issues".
-  const isStated = separator.length > 2 && (isQuoted || /[\p{Lu}\d]/u.test(text.charAt(start)));
+  const isStated = separator.length > 2 && (isQuoted || matchAt(CAPITAL_OR_DIGIT, text, start) !== null);
   return field.isNumber || isStated || (isQuoted && field === FIELDS.name)
     ? personalValue(text, start, field)
     : undefined;
@@ -116,8 +119,8 @@ export function personalValue(text: string, start: number, field: Field, jsonQuo
   }
   if (text[start] === "[" || text[start] === "{") {
     const sample = text.slice(start, start + SAMPLE_CHARS);
-    if (!containerHolds(field, sample.slice(0, containerEnd(sample, 0)))) return undefined;
-    return { start, end: containerEnd(text, start), kind: field.kind, quote: jsonQuote };
+    if (!containerHolds(field, sample.slice(0, containerEnd(sample, 0, jsonQuote)))) return undefined;
+    return { start, end: containerEnd(text, start, jsonQuote), kind: field.kind, quote: jsonQuote };
   }
   const from = skip(DATE_CALL, text, start);
   if (!jsonQuote || from > start) return ifHeld(field, text, from, skip(field.bare, text, from));

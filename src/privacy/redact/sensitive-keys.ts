@@ -10,7 +10,7 @@ const IDENTIFIED = ["user", "session", "thread", "conversation"];
 
 /** Every sensitive key holds one of these. */
 export const KEY_STEMS: readonly string[] = [
-  ..."pass pwd secret token key auth cookie credential jwt cvv cvc ssn sessid rootpw bindpw".split(" "),
+  ..."pass pwd secret token key auth cookie credential jwt cvv cvc ssn sessid rootpw bindpw psk".split(" "),
   ...["", " ", "_", ".", "-"].flatMap((gap) => IDENTIFIED.map((noun) => `${noun}${gap}id`)),
 ];
 export const KEY_STEM = new RegExp(KEY_STEMS.join("|").replaceAll(".", "\\."), "i");
@@ -47,7 +47,7 @@ const IDENTITY = new RegExp(`(?:${IDENTIFIED.join("|")})ids?$`);
 /** nginx passes a request on with this. */
 const NGINX_PROXY = "proxy_pass";
 const ENDS_IN_SECRET = new RegExp(
-  `(?:${SECRET_NOUN}|pwd|rootpw|bindpw|jwt|sessid|accesskeyid|(?:^|db|smtp|mail|user|admin|root|redis|mysql|pg|ftp|ssh|proxy|require|auth)pass|(?:^|basic|proxy|master|x)auth)$`,
+  `(?:${SECRET_NOUN}|pwd|rootpw|bindpw|psk|jwt|sessid|accesskeyid|(?:^|db|smtp|mail|user|admin|root|redis|mysql|pg|ftp|ssh|proxy|require|auth)pass|(?:^|basic|proxy|master|x)auth)$`,
 );
 // Paging cursors and the units that models count in.
 const HARMLESS_TOKEN = new RegExp(

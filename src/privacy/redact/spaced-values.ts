@@ -29,13 +29,15 @@ const IN_SETTER_CALL = new RegExp(String.raw`(?<=(?:\b|\\[nt])${anyWord(SETTER_C
 const IN_NETRC =
   /(?<=(?:\b|\\n)(?:machine \S{1,64}|default)(?:\s|\\[nt]){1,16}(?:login \S{1,64}(?:\s|\\[nt]){1,16})?)(?<!default )/y;
 const AT_LINE_START = new RegExp(`(?<=${LINE_START})`, "y");
+const AFTER_PLAIN_SET = new RegExp(`(?<=${LINE_START}set )`, "y");
 const AFTER_REDIS = /(?<=(?:redis-cli[^\n]{0,64}|:\d{4}>) )/y;
 
 const SPACE = /(?:[ \t]|\\{1,16}t){1,64}(?:(?:--body|-b) )?(?![-\s|&;<>=:#)]|\\{1,16}[nr]|$)/y;
 const NEXT_ARGUMENT = new RegExp(`${QUOTE}(?:, ?(?=${QUOTE}[^-])| (?=${QUOTE}|\\w))`, "y");
 /** A row of psql's expanded output, but not a heading, which has a rule under it. */
 const BAR = / {1,64}\| (?=[^|\r\n\\]{1,256}(?:$|"|(?:\r?\n|\\{1,16}n)(?!-{2})))/y;
-const LAST_WORD = /[^\s"'\\]{1,256}[ \t]{0,8}(?:$|[\r\n"']|\\{1,16}[nr"])/y;
+const LAST_WORD = /[^\s"'\\]{1,256}[ \t]{0,8}(?:$|[\r\n"'#]|\\{1,16}[nr"])/y;
+const LAST_CELL = /[^\s"'\\,]{1,256}(?:$|[\r\n"]|\\{1,16}[nr"])/y;
 const QUOTED_WORD = new RegExp(String.raw`[EN]?${QUOTE}(?![\s,)}\].:;+]|$)`, "y");
 /** Letters with a digit or a symbol. Not a word, a version, a path or a call. */
 const UNLIKE_A_WORD =
@@ -54,11 +56,15 @@ export function spacedValueStart(text: string, start: number, end: number): numb
   const isAt = (pattern: RegExp, index = start): boolean => matchAt(pattern, text, index) !== null;
   if (isAt(NEXT_ARGUMENT, end)) return isAt(AFTER_SETTER) || isAt(IN_SETTER_CALL) ? NEXT_ARGUMENT.lastIndex : undefined;
   if (isAt(BAR, end)) return isAt(AT_LINE_START) ? BAR.lastIndex : undefined;
+  // A row of a CSV file of settings.
+  if (text[end] === ",")
+    return isAt(AT_LINE_START) && isAt(UNLIKE_A_WORD, end + 1) && isAt(LAST_CELL, end + 1) ? end + 1 : undefined;
   if (!isAt(SPACE, end)) return undefined;
   const value = SPACE.lastIndex;
   if (isAt(AFTER_SETTER) || (name === "password" && isAt(IN_NETRC))) return value;
   if (/^auth$/i.test(name) && isAt(AFTER_REDIS)) return value;
-  if (DIRECTIVE.test(name) && isAt(LAST_WORD, value)) return value;
+  const isSetting = DIRECTIVE.test(name) || (UPPER_CASE_NAME.test(name) && isAt(AFTER_PLAIN_SET));
+  if (isSetting && isAt(LAST_WORD, value)) return value;
   const isNamedClearly = PASSWORD.test(name) || DIRECTIVE.test(name) || UPPER_CASE_NAME.test(name);
   if (isAt(QUOTED_WORD, value)) return isNamedClearly || name === "SECRET" || isAt(AT_LINE_START) ? value : undefined;
   if (!isAt(UNLIKE_A_WORD, value)) return undefined;

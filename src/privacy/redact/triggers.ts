@@ -17,9 +17,11 @@ export class TriggerSearch {
 
   constructor(groups: readonly (readonly string[])[]) {
     if (groups.length > MOST_GROUPS) throw new RangeError("Too many groups of redaction triggers for a 32-bit mask");
-    let walks = groups.flatMap((strings, group) =>
-      strings.map((string) => ({ symbols: string.toLowerCase(), bit: 1 << group, state: 0 })),
-    );
+    const groupsOf = new Map<string, number>();
+    groups.forEach((strings, group) => {
+      for (const string of strings) groupsOf.set(string, (groupsOf.get(string) ?? 0) | (1 << group));
+    });
+    let walks = Array.from(groupsOf, ([string, bits]) => ({ symbols: string.toLowerCase(), bits, state: 0 }));
     this.#longest = Math.max(0, ...walks.map(({ symbols }) => symbols.length));
     const mostStates = walks.reduce((sum, { symbols }) => sum + symbols.length, 1);
     const next = new Int32Array(mostStates * ROW);
@@ -38,7 +40,7 @@ export class TriggerSearch {
           suffixes.push(known);
         }
         walk.state = next[walk.state + code] as number;
-        if (depth === walk.symbols.length - 1) (groupsEndingAt[walk.state / ROW] as number) |= walk.bit;
+        if (depth === walk.symbols.length - 1) (groupsEndingAt[walk.state / ROW] as number) |= walk.bits;
       }
       for (let index = firstNew; index < suffixes.length; index++) {
         const suffix = suffixes[index] as number;

@@ -17,7 +17,11 @@ export interface StringEnd {
 export function stringEnd(text: string, contentStart: number, opener: string): StringEnd {
   const quote = opener.slice(-1);
   const level = opener.length;
-  for (let at = text.indexOf(quote, contentStart); at >= 0; at = text.indexOf(quote, at + 1)) {
+  for (let at = nextQuote(text, quote, contentStart); at >= 0; at = nextQuote(text, quote, at + 1)) {
+    if (text[at] !== quote) {
+      if (endsJsonString(text, at)) return { contentEnd: at, end: at };
+      continue;
+    }
     const run = backslashesBefore(text, at, contentStart);
     // JSON doubles the backslash of a repr's `\'` but adds none to a bare `'`, so the rule above does not hold.
     const closes = quote === '"' ? run % (2 * level) === level - 1 : run === level - 1;
@@ -28,13 +32,30 @@ export function stringEnd(text: string, contentStart: number, opener: string): S
   return { contentEnd: text.length, end: text.length };
 }
 
+const ANY_QUOTE = /["'`]/g;
+
+/** Double quotes are stopped at too, as one may end the JSON string that holds a repr. */
+function nextQuote(text: string, quote: string, from: number): number {
+  return quote === '"' ? text.indexOf(quote, from) : (matchAt(ANY_QUOTE, text, from)?.index ?? -1);
+}
+
+const JSON_START = /(?:\[\s{0,16}){0,8}(?:\{\s{0,16})?"/y;
+const CLOSING_QUOTE = /"(?:[,:]\s{0,64}["[{\dtfn-]|\s{0,64}[\]}]|$)/y;
+
+/** In `{"a":"token='x","b":1}` the value was cut off, and running on to the end would break the JSON. */
+export function endsJsonString(text: string, index: number): boolean {
+  if (!matchAt(CLOSING_QUOTE, text, index) || !matchAt(JSON_START, text, 0)) return false;
+  return backslashesBefore(text, index, 0) % 2 === 0;
+}
+
 const STRUCTURE = /["'[\]{}()]/g;
 
-/** `start` is at an opening bracket. */
-export function containerEnd(text: string, start: number): number {
+/** `start` is at an opening bracket. In JSON, a container lies inside a string unless its key has plain double quotes. */
+export function containerEnd(text: string, start: number, keyQuote?: string): number {
   let depth = 0;
   let index = start;
   for (let match = matchAt(STRUCTURE, text, index); match; match = matchAt(STRUCTURE, text, index)) {
+    if (keyQuote !== '"' && endsJsonString(text, match.index)) return match.index;
     index = match.index + 1;
     if ("[{(".includes(match[0])) depth++;
     else if (!"]})".includes(match[0])) index = stringEnd(text, index, quoteAt(text, match.index, start)).end;
