@@ -107,6 +107,7 @@ function valueAfter(text: string, key: Key): Mask | undefined {
 /** After a quoted key, as in JSON or a repr. */
 function fieldValue(text: string, from: number, key: Key, quote: string): Mask | undefined {
   const start = skip(WHITESPACE, text, from);
+  if (quote !== '"' && endsJsonString(text, start)) return undefined;
   const quoted = quotedValue(text, start, key);
   if (quoted || matchAt(NOTHING_TO_HIDE, text, start)) return quoted;
   const end = opensContainer(text, start) ? containerEnd(text, start, quote) : bareValueEnd(text, start, ID_STOPS);
@@ -146,7 +147,7 @@ export function secretAfterLabel(text: string, keyStart: number, keyEnd: number,
   return matchAt(ASSIGNMENT, text, keyEnd) ? valueAfter(text, key) : wordValue(text, start, key);
 }
 
-const WORD_WITH_DIGIT = /[^\s\d]{0,64}\d/y;
+const WORD_WITH_DIGIT = /[^\s\d"]{0,64}\d/y;
 
 function proseValue(text: string, start: number, key: Key): Mask | undefined {
   if (matchAt(PLAIN_WORD, text, start)) return undefined;

@@ -26,7 +26,10 @@ const IS_ADDRESS_KEY = new RegExp(`${ADDRESS_WORD}$`, "i");
 const IS_PERSON_KEY = new RegExp(`${PERSON_WORD}$`, "i");
 const IS_PERSON = new RegExp(`${PERSON}$`, "i");
 const IS_NAME_PART = new RegExp(`^${NAME_PART}$`, "i");
-const PERSON_BEFORE = new RegExp(String.raw`${PERSON}(?:${KEY_END})?(?:[\s[{(-]|\\{1,8}n){1,32}(?:${QUOTE})?$`, "i");
+const PERSON_BEFORE = new RegExp(
+  String.raw`${PERSON}(?:(?:${QUOTE})?:|[(>])(?:[\s[{<-]|\\{1,8}n){0,32}(?:${QUOTE})?$`,
+  "i",
+);
 
 /** How far from a key its neighbours are looked for. */
 const REACH = 200;
@@ -67,14 +70,14 @@ const NAME_FIELD = new RegExp(
   "g",
 );
 
-const NAME_OWNER_ENDINGS = ['":', "':", '\\":', "\\\\", ":", "(", "s"];
+const NAME_OWNER_ENDINGS = ['":', "':", '\\":', "\\\\", ":", "(", ">", "s"];
 
 export const namesOfPeople: Matcher = {
   triggers: [
     ..."email e-mail dob birth ssn passport".split(" "),
-    // Not `user"`, which every `"role":"user"` holds.
+    // The end of each word is enough. Not `user"`, which every `"role":"user"` holds.
     ...[...PEOPLE, "first", "last", "given", "family"].flatMap((word) =>
-      NAME_OWNER_ENDINGS.map((ending) => word + ending),
+      NAME_OWNER_ENDINGS.map((ending) => word.slice(-4) + ending),
     ),
   ],
   find(text, masks) {

@@ -64,15 +64,21 @@ const LONGEST_KEY = 64;
 const ENDS_WORDS = new Set(list("tel tin ein nin sin nif dni itin nino born cell aba passenger customer patient"));
 const KEY_ENDINGS = [..."\"'\\:=>,", ..."*;|\t", " =", " |", " n", "_n", "nu", "no"];
 
-/** Every personal key holds one of these. The start of its second word is enough, and keeps the automaton small. */
-export const PERSONAL_TRIGGERS: readonly string[] = KEYS.flatMap(([, keys]) => keys)
-  .flatMap((key) => {
-    if (ENDS_WORDS.has(key)) return KEY_ENDINGS.map((ending) => key + ending);
-    const [first = "", second] = key.split("_");
-    if (second === undefined) return [first];
-    return ["", " ", "_", "-", "."].map((gap) => first + gap + second.slice(0, first.length > 4 ? 3 : 5));
-  })
-  .concat("driver's l", "d.o.b", "d_o_b");
+/** Every personal key holds one of these. */
+export const PERSONAL_TRIGGERS = [
+  "driver's l",
+  "d.o.b",
+  "d_o_b",
+  ...KEYS.flatMap(([, keys]) => keys).flatMap(triggersOf),
+];
+
+/** A few letters on each side of the first separator are enough, and keep the automaton quick to build. */
+function triggersOf(key: string): string[] {
+  if (ENDS_WORDS.has(key)) return KEY_ENDINGS.map((ending) => key.slice(-4) + ending);
+  const [first = "", second] = key.split("_");
+  if (second === undefined) return [first];
+  return ["", " ", "_", "-", "."].map((gap) => first.slice(-4) + gap + second.slice(0, first.length > 2 ? 3 : 5));
+}
 
 export function personalField(key: string): Field | undefined {
   return fieldOfKey(key.length > LONGEST_KEY ? key.slice(-LONGEST_KEY) : key) ?? undefined;

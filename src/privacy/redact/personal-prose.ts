@@ -6,13 +6,13 @@ import { lastGroupMatcher } from "./masks.js";
 import { FULL_DATE, SPACED_NAME } from "./personal-fields.js";
 
 // Not the marker `[BIRTH_DATE]`, or the next date would be masked when the text is redacted again.
-const BIRTH_WORD = String.raw`(?:birth(?!_date\])|(?:dob|d\.o\.b\.?|born)(?<=(?:^|[^a-z]|\\n)[a-z.]{3,6})s?(?![a-z]))`;
+const BIRTH_WORD = String.raw`(?:birth(?!_date\])|d\.o\.b\.?|(?:dob|born)(?<=(?:^|[^a-z]|\\n)(?:dob|born))s?(?=[ :=*)]))`;
 /** A few words of the same clause, as in "date of birth for Ann is". */
 const SAME_CLAUSE = String.raw`[^\d\r\n,.;"{}[\]\\|]{0,40}?,? ?`;
 
 export const birthDates = lastGroupMatcher(
   "birth_date",
-  ["birth", "d.o.b", "born ", "born:", ...[..." :=*)s"].map((ending) => `dob${ending}`)],
+  ["birth", "d.o.b", "born", "dob"],
   new RegExp(String.raw`${BIRTH_WORD}${SAME_CLAUSE}(${FULL_DATE})(?!\d)`, "gi"),
 );
 

@@ -11,7 +11,7 @@ interface Cell {
 
 // A row opens a line or a string, which a shell's pipe does not.
 const ROW_START = /\|(?<=(?:^|[\n:>]|\\n|(?:^|[\s:,[(\\])["'])[ \t]{0,16}\|)/g;
-const CELL_END = /(?<!\\)\||[\r\n]|\\[nr]|"(?:[}\]]|, ?\\{0,15}")|$/g;
+const CELL_END = /(?<!\\)\||[\r\n]|\\[nr]|"(?:[}\]]|, ?(?:\\{0,15}"|[{[]))|$/g;
 const RULE_BELOW = /[ \t]{0,64}(?:\r|\\{1,16}r)?(?:\n|\\{1,16}n)[ \t]{0,16}([|+])[ :]{0,8}-{2}/y;
 const RULE_ABOVE = /(?<=-\+(?:\r|\\{1,16}r)?(?:\n|\\{1,16}n)[ \t]{0,16}\|)/y;
 const NAME = /^[*`]{0,2}([\w.' -]{1,64}):?[*`]{0,2}:?$/;

@@ -85,7 +85,7 @@ export function bareValueEnd(text: string, start: number, stops: RegExp): number
 
 const LINE_BREAK = /(?:\r|\\{1,16}r)?(?:\n|\\{1,16}n)/y;
 const INDENT = /[ \t]*/y;
-const BLOCK_LINE_END = /[\r\n]|\\[nr]|"[}\]]|",\\{0,15}"/g;
+const BLOCK_LINE_END = /[\r\n]|\\[nr]|"[}\]]|",(?:\\{0,15}"|[{[])/g;
 
 /** The YAML lines after `lineEnd` that belong to a key indented by `keyIndent`. */
 export function indentedBlock(
