@@ -23,7 +23,14 @@ it.each([
     "\\",
     "echo -stdin",
   ],
-  ...["INSERT INTO t (dob) VALUES (", "insert into t (dob) values ('1'),"],
+  ...[
+    "INSERT INTO t (dob) VALUES (",
+    "insert into t (dob) values ('1'),",
+    "password is '",
+    " dob\n---\n",
+    "token='\"",
+    "name:\n first:",
+  ],
 ])("gets through a long run of %j", (piece) => {
   const run = piece.repeat(LENGTH / piece.length);
   expect(redactor.redact(`dob token \\u0041 ${run}`)).not.toBe("");

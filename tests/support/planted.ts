@@ -93,6 +93,7 @@ const SQL = texts(wordySecret, {
 });
 
 const SPACED = [
+  ...texts(digits(8), { "one-time code": "Your security code is: §." }),
   ...texts(wordySecret, {
     "Dockerfile ENV": "FROM node\nENV API_TOKEN §\nRUN make",
     "aws configure set": "aws configure set aws_secret_access_key § --profile dev",
@@ -125,6 +126,7 @@ const SPACED = [
   }),
   ...texts(secret, {
     "password in a sentence": "Log in as ann with password § and go on.",
+    "password changed": "The password has been updated to '§'.",
     "aligned columns": "DB_HOST      db\nDB_PASSWORD  §",
     "CSV of settings": "host,db\npassword,§",
     "tab after a name": "api_key\t§",

@@ -8,7 +8,7 @@ import { type Mask, type Matcher, matchAt, skip } from "./masks.js";
 import { fieldAmong } from "./neighbours.js";
 import type { Field } from "./personal-fields.js";
 import { PERSONAL_TRIGGERS } from "./personal-keys.js";
-import { type Cell, DELIMITERS, type Dialect, readCells } from "./rows.js";
+import { ALIGNING_SPACES, type Cell, DELIMITERS, type Dialect, readCells } from "./rows.js";
 import { classifyKey, KEY_STEMS } from "./sensitive-keys.js";
 
 export type Column = Pick<Field, "kind" | "holds"> | undefined;
@@ -17,7 +17,8 @@ export type Column = Pick<Field, "kind" | "holds"> | undefined;
 const HEADING_END =
   /(?:\n|\\n)(?<=(?:[|│] {0,8}|(?:[,;|│\t]|\\t|\S {2}) {0,32}(?:\\{0,15}")?[A-Za-z_#][\w #'()/-]{0,40}(?:\\{0,15}")?)(?:\r|\\{1,16}r)?(?:\n|\\{1,16}n))/g;
 const HEADING_LINE = /(?<=((?:\\{1,16}[t"]|[\w .,;|│\t'"#()/*-]){3,400})(?:\r|\\{1,16}r)?)(?<!\n|[,;])/y;
-const HEADING = /^[*`]{0,2}(?:\d{1,6}\t)?((?:[A-Za-z_#][\w.#'/-]{0,40}(?: [\w.#'()/-]{1,20}){0,3})?|\d{1,6})[*`]{0,2}$/;
+const HEADING =
+  /^[*`]{0,2}(?:\d{1,6}\t)?(#|(?:[A-Za-z_][\w.#'/-]{0,40}(?: [\w.#'()/-]{1,20}){0,3})?|\d{1,6})[*`]{0,2}$/;
 const QUOTES = /(?<!\\)(\\*)"|(?<=^|[ ,(])'/g;
 const LONE_HEADING = /---(?<=(?:^|[\n"']|\\n) {1,64}(\w{1,40}) {0,64}(?:\n|\\{1,16}n)---)-*/g;
 const LONE_ROW = /(?:\n|\\{1,16}n) {1,64}([^\r\n"\\]{1,1024})/y;
@@ -51,11 +52,18 @@ function maskTable(text: string, firstRow: number, masks: Mask[]): number | unde
   const headings = readHeadings(line, delimiter);
   const columns = headings?.map((heading) => columnOf(heading, headings));
   if (!headings || !columns?.some(Boolean)) return undefined;
-  // Between outer bars, a first line with no rule under it is a row like the others: `| password | x |`.
-  const hasOuterBars = headings[0] === "" && headings.at(-1) === "";
-  const isPair = headings.length === (hasOuterBars ? 4 : 2) && /\d/.test(headings[hasOuterBars ? 2 : 1] ?? "");
-  if (isPair || (hasOuterBars && !matchAt(RULE, text, firstRow))) return undefined;
+  if (!isHeadingRow(headings, delimiter, matchAt(RULE, text, firstRow) !== null)) return undefined;
   return maskRows(text, firstRow, columns, { delimiter, backslashes }, masks);
+}
+
+function isHeadingRow(headings: readonly string[], delimiter: RegExp, hasRule: boolean): boolean {
+  const named = headings.filter(Boolean);
+  // `| password | hunter2 |` is a name and its value, even where a heading would stand.
+  if (named.length === 2 && /^[^\s\d]*\d/.test(named[1] ?? "") && !columnOf(named[1] ?? "", named)) return false;
+  if (headings[0] === "" && headings.at(-1) === "") return hasRule;
+  // Code is aligned with spaces too.
+  if (delimiter === ALIGNING_SPACES && !hasRule && named.some((heading) => /[a-z]/.test(heading))) return false;
+  return named.length > 1;
 }
 
 /** psql prints a single column with no delimiter: a heading, a rule, and rows that begin with a space. */
@@ -88,9 +96,8 @@ function headingLine(text: string, end: number, backslashes: number): string | u
 
 function readHeadings(line: string, delimiter: RegExp): string[] | undefined {
   const cells = line.trim().split(delimiter);
-  const isListItem = /^[*#]+$/.test(cells[0] ?? "") && cells.length === 2;
   const headings = cells.map((cell) => HEADING.exec(cell.replace(/\\*"/g, "").trim())?.[1]);
-  return headings.every((heading) => heading !== undefined) && !isListItem ? headings : undefined;
+  return headings.every((heading) => heading !== undefined) ? headings : undefined;
 }
 
 export function columnOf(heading: string, headings: readonly string[]): Column {

@@ -56,7 +56,7 @@ const MACHINE_ADDRESS =
   /^(?:0x|\d{1,3}\.\d{1,3}\.|\w{1,16}:\/\/|localhost|(?:\S{0,256}[.:/@]\S{0,256}|[\da-f]+|\w{1,4}|\w{26}\w*)$)/i;
 
 /** A repository, a class, a file or a type: `owner/repo`, `a.b.C`, `a.txt`, `PersonName`. */
-const NAME_OF_THING = /\/|::|\w\.\w+\.|\w\.[a-z]{2,4}$|[a-z](?:Name|Field|Type|Str|String)$/;
+const NAME_OF_THING = /\/|::|\w\.\w+\.|\w\.[a-z]{2,4}$|[a-z](?:[Nn]ame|Field|Type|Str|String)$/;
 
 const sticky = (source: string, flags = ""): RegExp => new RegExp(source, `${flags}y`);
 const isFilled = (value: string): boolean => !NO_VALUE.test(value);

@@ -20,7 +20,7 @@ const KEYS: readonly (readonly [Field, readonly string[]])[] = [
   [FIELDS.name, [...NAME_PARTS, "sur", "fore"].map((part) => `${part}_name`)],
   [FIELDS.name, PEOPLE.filter((person) => person !== "user").map((person) => `${person}_name`)],
   [FIELDS.name, list("name_first name_last name_on_card account_holder card_holder")],
-  [FIELDS.spacedName, list("user_name client_name owner_name member_name driver_name fname lname")],
+  [FIELDS.spacedName, list("user_name client_name owner_name member_name fname lname")],
   [FIELDS.spacedName, list("passenger customer patient")],
   [FIELDS.address, list("address addr address_line addr_line")],
   [FIELDS.place, list("street street_name street_line")],
@@ -30,7 +30,7 @@ const KEYS: readonly (readonly [Field, readonly string[]])[] = [
   [FIELDS.phone, list("phone telephone cellphone mobilephone homephone workphone mobile tel fax msisdn whatsapp")],
   [FIELDS.phone, list("cell contact_number contact_no phone_home phone_work phone_cell")],
   [FIELDS.bankAccount, list("iban bban bank_account account_number account_num account_no acct_number acct_num")],
-  [FIELDS.bankAccount, list("acct_no routing aba sort_code transit_number bsb clabe")],
+  [FIELDS.bankAccount, list("acct_no routing_number routing_num routing_no aba sort_code transit_number bsb clabe")],
   [FIELDS.nationalId, list("passport national_id national_identity national_identification national_insurance")],
   [FIELDS.nationalId, list("driver_license driver_licence drivers_license drivers_licence driving_license")],
   [FIELDS.nationalId, list("driving_licence license_number licence_number license_no licence_no dl_number")],
@@ -48,7 +48,7 @@ const NUMBER_WORDS = new Set(list("number num no nr nbr id code"));
 const THINGS = new Set(
   list(`
     ip ipv mac memory mem contract wallet token bind listen server host remote local peer proxy gateway network net
-    socket sock web url email mail base start end load return virtual hardware broadcast node cell grpc http
+    socket sock web url email mail base start end load return virtual logical hardware broadcast node cell grpc http
     max min tool file product model agent font repo repository package class function module table column field test branch`),
 );
 /** `agent_phone` and `remote_dob` are still personal. */

@@ -5,8 +5,9 @@ import { CAPITALS, SMALL_LETTERS } from "./letters.js";
 import { lastGroupMatcher } from "./masks.js";
 import { FULL_DATE, SPACED_NAME } from "./personal-fields.js";
 
-// Not the marker `[BIRTH_DATE]`, or the next date would be masked when the text is redacted again.
-const BIRTH_WORD = String.raw`(?:birth(?!_date\])|d\.o\.b\.?|(?:dob|born)(?<=(?:^|[^a-z]|\\n)(?:dob|born))s?(?=[ :=*)]))`;
+// Not the marker `[BIRTH_DATE]`, or the next date would be masked when the text is redacted again. Nor a
+// file's `birthtime`.
+const BIRTH_WORD = String.raw`(?:birth(?!_date\]|time)|d\.o\.b\.?|(?:dob|born)(?<=(?:^|[^a-z]|\\n)(?:dob|born))s?(?=[ :=*)]))`;
 /** A few words of the same clause, as in "date of birth for Ann is". */
 const SAME_CLAUSE = String.raw`[^\d\r\n,.;"{}[\]\\|]{0,40}?,? ?`;
 

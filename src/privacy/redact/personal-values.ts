@@ -22,7 +22,7 @@ const KEY_BEFORE = new RegExp(
   "y",
 );
 const TAG_BEFORE = /(?<=<(?:\w{1,16}:)?([\w.-]{1,48})(?: [^<>]{0,64})?)/y;
-const ELEMENT_TEXT = /[^<>"]{1,256}(?=<\/|$)/y;
+const ELEMENT_TEXT = /(?!')(?:[^<>"]{1,256}(?=<\/)|(?! )[^<>"\n]{1,256}$)/y;
 const GAP = /(?:\*\*)?[ \t]{0,64}/y;
 const JSON_GAP = /(?:\s|\\{1,128}[nrt]){0,64}/y;
 const OPENING_QUOTE = new RegExp(String.raw`(?:[bu]|(?:new )?[A-Z]\w{0,24}\()?(${QUOTE})`, "y");

@@ -13,8 +13,9 @@ export interface Dialect {
   backslashes: number;
 }
 
+export const ALIGNING_SPACES = /(?<=\S) {2,64}(?=\S)/g;
 /** The first of these that a heading holds parts its columns. A tab comes late, as `cat -n` puts one in every line. */
-export const DELIMITERS: readonly RegExp[] = [/[|│]/g, /,/g, /;/g, /\t|\\{1,16}t/g, /(?<=\S) {2,64}(?=\S)/g];
+export const DELIMITERS: readonly RegExp[] = [/[|│]/g, /,/g, /;/g, /\t|\\{1,16}t/g, ALIGNING_SPACES];
 
 const PADDING = / {0,256}/y;
 const PLAIN_LINE_END = /[\r\n]/g;

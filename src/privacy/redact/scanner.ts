@@ -16,6 +16,7 @@ import { namesOfPeople } from "./neighbours.js";
 import { cards, internationalPhones, nationalPhones } from "./numbers.js";
 import { birthDates, statedNames, streetAddresses } from "./personal-prose.js";
 import { personalValues } from "./personal-values.js";
+import { oneTimeCodes, statedPasswords } from "./secret-prose.js";
 import { sqlInserts } from "./sql-inserts.js";
 import { tableCells } from "./tables.js";
 import { bearerTokens, jwts, privateKeys, userPasswordPairs } from "./tokens.js";
@@ -50,6 +51,7 @@ export class Scanner {
       commandPasswords,
       together(pipedPasswords, sqlPasswords, sqlInserts, webhookPaths),
       pgpassLines,
+      together(statedPasswords, oneTimeCodes),
       typedSecrets,
       labelledValues,
       tableCells,

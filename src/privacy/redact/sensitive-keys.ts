@@ -47,7 +47,7 @@ const IDENTITY = new RegExp(`(?:${IDENTIFIED.join("|")})ids?$`);
 /** nginx passes a request on with this. */
 const NGINX_PROXY = "proxy_pass";
 const ENDS_IN_SECRET = new RegExp(
-  `(?:${SECRET_NOUN}|pwd|rootpw|bindpw|psk|jwt|sessid|accesskeyid|(?:^|db|smtp|mail|user|admin|root|redis|mysql|pg|ftp|ssh|proxy|require|auth)pass|(?:^|basic|proxy|master|x)auth)$`,
+  `(?:${SECRET_NOUN}|pwd|rootpw|bindpw|^(?:wpa|wifi)?psk|jwt|sessid|accesskeyid|(?:^|db|smtp|mail|user|admin|root|redis|mysql|pg|ftp|ssh|proxy|require|auth)pass|(?:^|basic|proxy|master|x)auth)$`,
 );
 // Paging cursors and the units that models count in.
 const HARMLESS_TOKEN = new RegExp(

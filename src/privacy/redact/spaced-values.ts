@@ -14,7 +14,7 @@ const FLAGS = `(?:${GAP}(?:--?|/)[A-Za-z-]{1,16}){0,3}`;
 
 /** Commands that take a name and then its value. */
 const SETTERS: readonly string[] = [
-  anyWord("ENV ARG setx SETX setenv SetEnv #define fastcgi_param proxy_set_header add_header"),
+  anyWord("ENV ARG setx SETX setenv SetEnv fastcgi_param proxy_set_header add_header"),
   `${anyWord("config configure conf CONFIG env secrets? variables? vars user-secrets")}(?:${GAP}|:)(?:set|SET|add|put)`,
   `${anyWord("git composer poetry")}${GAP}config`,
   "set(?= -[A-Za-z]{1,4} )",
@@ -51,8 +51,8 @@ const UPPER_CASE_NAME = /^[A-Z\d]+(?:_[A-Z\d]+)+$/;
 /** Where the value starts, if the name from `start` to `end` has one. */
 export function spacedValueStart(text: string, start: number, end: number): number | undefined {
   const name = text.slice(start, end);
-  // A flag has its own rule, and `PASS` is a test's result.
-  if (name.startsWith("-") || name === "PASS") return undefined;
+  // A flag has its own rule, and `pass` is a verb or a test's result.
+  if (name.startsWith("-") || /^pass$/i.test(name)) return undefined;
   const isAt = (pattern: RegExp, index = start): boolean => matchAt(pattern, text, index) !== null;
   if (isAt(NEXT_ARGUMENT, end)) return isAt(AFTER_SETTER) || isAt(IN_SETTER_CALL) ? NEXT_ARGUMENT.lastIndex : undefined;
   if (isAt(BAR, end)) return isAt(AT_LINE_START) ? BAR.lastIndex : undefined;
