@@ -148,7 +148,7 @@ const TABLES = [
     "sqlite column": "id  password  role\n--  --------  ----\n1   §  admin",
     "box drawing": "┌────┬──────────┐\n│ id │ password │\n├────┼──────────┤\n│ 1  │ § │\n└────┴──────────┘",
   }),
-  ...texts(birthDate, { "CSV birth dates": "id,Date of Birth,plan\n1,§,gold" }),
+  ...texts(birthDate, { "CSV birth dates, last": "id,dob\n1,§", "CSV birth dates": "id,Date of Birth,plan\n1,§,gold" }),
   ...texts(fullName, {
     "CSV names beside emails": "name,email\n§,a@example.com",
     "Markdown names": "| Passenger name | Seat |\n|---|---|\n| § | 4A |",

@@ -62,7 +62,7 @@ const LONGEST_KEY = 64;
 
 /** These keys are common words or end many, so they trigger only where a key would end. */
 const ENDS_WORDS = new Set(list("tel tin ein nin sin nif dni itin nino born cell aba passenger customer patient"));
-const KEY_ENDINGS = [..."\"'\\:=>,", ..."*;|\t", " =", " |", " n", "_n", "nu", "no"];
+const KEY_ENDINGS = [..."\"'\\:=>,", ..."*;|\t\r\n", " =", " |", " n", "_n", "nu", "no"];
 
 /** Every personal key holds one of these. */
 export const PERSONAL_TRIGGERS = [
@@ -75,6 +75,8 @@ export const PERSONAL_TRIGGERS = [
 /** A few letters on each side of the first separator are enough, and keep the automaton quick to build. */
 function triggersOf(key: string): string[] {
   if (ENDS_WORDS.has(key)) return KEY_ENDINGS.map((ending) => key.slice(-4) + ending);
+  // Inside a word it is "Adobe".
+  if (key === "dob") return [...KEY_ENDINGS, ..." _s0`"].map((ending) => key + ending);
   const [first = "", second] = key.split("_");
   if (second === undefined) return [first];
   return ["", " ", "_", "-", "."].map((gap) => first.slice(-4) + gap + second.slice(0, first.length > 2 ? 3 : 5));

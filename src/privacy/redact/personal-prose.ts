@@ -13,7 +13,7 @@ const SAME_CLAUSE = String.raw`[^\d\r\n,.;"{}[\]\\|]{0,40}?,? ?`;
 
 export const birthDates = lastGroupMatcher(
   "birth_date",
-  ["birth", "d.o.b", "born", "dob"],
+  ["birth", "d.o.b", ...[..." :=*)s"].flatMap((ending) => [`dob${ending}`, `born${ending}`])],
   new RegExp(String.raw`${BIRTH_WORD}${SAME_CLAUSE}(${FULL_DATE})(?!\d)`, "gi"),
 );
 
