@@ -1,13 +1,14 @@
 import { InputFault } from "../../../model/errors.js";
 import { isObject, type JsonObject } from "../../../model/json.js";
 import { getOrAdd } from "../../../model/memo.js";
-import type { Micros, Usage } from "../../../model/span.js";
+import type { Micros, Span, Usage } from "../../../model/span.js";
 import { fieldsOf, isAbsent, objectsIn, readCost, readText, requireId } from "../../../payload/fields.js";
 import { readTime } from "../../../payload/time.js";
 import { readCounts } from "../../../payload/usage.js";
 import { toText } from "../../../payload/values.js";
 import type { Decoded, Decoder, LogDecoder, LogReader } from "../decoder.js";
 import { NO_CONTEXT } from "../spans.js";
+import { OpenSpans } from "./open-spans.js";
 import { type Call, plainContent, Thread } from "./thread.js";
 
 const SOURCE = "claude-code";
@@ -50,7 +51,9 @@ export const claudeCodeSidecar: Decoder = {
 
 class Transcript implements LogReader {
   private readonly threads = new Map<string, Thread>();
-  private readonly calls = new Map<string, Call>();
+  private readonly open = new OpenSpans();
+  /** Null once emitted. The id stays, so that a late line does not count the call again. */
+  private readonly calls = new Map<string, Call | null>();
   private readonly lines = new Set<unknown>();
   /** Old logs mix subagents' lines into the session's, with no id but the chain of their parents. */
   private readonly sidechains = new Map<unknown, string>();
@@ -71,17 +74,19 @@ class Transcript implements LogReader {
       if (type === "assistant") this.readReply(line, thread, time);
       else if (type === "user") readUserLine(line, thread, time);
       else if (line.subtype === "api_error") readApiError(line, thread, time);
-      else if (line.subtype === "compact_boundary") {
-        thread.restart();
-        for (const [id, call] of this.calls) if (call.parentId === this.agentSpanOf(line)) this.calls.delete(id);
-      }
+      else if (line.subtype === "compact_boundary") thread.restart();
     }
+    this.open.trim();
     return true;
   }
 
   end(): void {
     for (const thread of this.threads.values()) thread.end();
   }
+
+  private readonly release = (span: Span): void => {
+    if (this.calls.get(span.spanId) === span) this.calls.set(span.spanId, null);
+  };
 
   private agentSpanOf(line: JsonObject): string {
     if (line.isSidechain !== true) return SESSION_SPAN;
@@ -99,7 +104,13 @@ class Transcript implements LogReader {
       const isMain = spanId === SESSION_SPAN;
       const context = { ...NO_CONTEXT, traceName: SOURCE, sessionId: traceId, release: readText(line.version) };
       const speaker = { source: SOURCE, traceId, spanId, context, name: isMain ? SOURCE : SUBAGENT };
-      const thread = new Thread({ ...speaker, parentId: isMain ? null : SESSION_SPAN }, time, this.out);
+      const thread = new Thread(
+        { ...speaker, parentId: isMain ? null : SESSION_SPAN },
+        time,
+        this.out,
+        this.open,
+        this.release,
+      );
       thread.know([line.cwd, line.gitBranch]);
       return thread;
     });
@@ -122,11 +133,13 @@ class Transcript implements LogReader {
     const usage = readUsage(fieldsOf(message.usage));
     const cost = isAbsent(line.costUSD) ? null : { total: readCost(line.costUSD, "costUSD"), split: null };
     const call = getOrAdd(this.calls, id, () => thread.beginCall(id, readText(message.model)));
-    if (usage && generated(usage) >= generated(call.usage)) [call.usage, call.cost] = [usage, cost];
-    call.call.finishReason = readText(message.stop_reason) ?? call.call.finishReason;
     thread.say(call, { role: "assistant", content: message.content }, time);
-    // Among copies in several files the one written last is complete, and a subagent's replay is not the original.
-    call.updated = (call.end as Micros) - Number(line.isSidechain === true);
+    if (call) {
+      if (usage && generated(usage) >= generated(call.usage)) [call.usage, call.cost] = [usage, cost];
+      call.call.finishReason = readText(message.stop_reason) ?? call.call.finishReason;
+      // Among copies in several files the one written last is complete, and a subagent's replay is not the original.
+      call.updated = (call.end as Micros) - Number(line.isSidechain === true);
+    }
     for (const block of objectsIn(message.content)) {
       if (block.type === "text" && typeof block.text === "string") thread.answered(block.text);
       if (block.type === "tool_use")

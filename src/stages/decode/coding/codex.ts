@@ -7,6 +7,7 @@ import { readTime } from "../../../payload/time.js";
 import { readCounts } from "../../../payload/usage.js";
 import type { Decoded, LogDecoder, LogReader } from "../decoder.js";
 import { NO_CONTEXT } from "../spans.js";
+import { OpenSpans } from "./open-spans.js";
 import { type Call, plainContent, Thread } from "./thread.js";
 
 const SOURCE = "codex";
@@ -43,6 +44,7 @@ function mintedAt(id: unknown): string | undefined {
 
 class Rollout implements LogReader {
   private thread: Thread | undefined;
+  private readonly openSpans = new OpenSpans();
   private meta: JsonObject = {};
   private opened: Micros = 0;
   private isFork = false;
@@ -84,6 +86,7 @@ class Rollout implements LogReader {
     else if (type === "event_msg") this.readEvent(thread, payload, time);
     else if (type === "token_usage_record") this.countResponse(payload, time);
     else if (type === "compacted") this.compact(thread, payload, time);
+    this.openSpans.trim();
     return true;
   }
 
@@ -100,7 +103,11 @@ class Rollout implements LogReader {
     const name = subagent === undefined ? SOURCE : (readText(spawn.agent_role ?? subagent) ?? SUBAGENT);
     const context = { ...NO_CONTEXT, traceName: SOURCE, sessionId: traceId, release: readText(meta.cli_version) };
     [this.meta, this.opened, this.isFork] = [meta, time, Boolean(meta.forked_from_id)];
-    this.thread = new Thread({ source: SOURCE, traceId, spanId: id, parentId, name, context }, time, this.out);
+    const speaker = { source: SOURCE, traceId, spanId: id, parentId, name, context };
+    this.thread = new Thread(speaker, time, this.out, this.openSpans, (span) => {
+      // Usage that comes this late gets a call of its own, and so is still counted.
+      if (span === this.call) this.call = undefined;
+    });
     this.instruct(this.thread, time);
   }
 
@@ -206,7 +213,6 @@ class Rollout implements LogReader {
 
   private compact(thread: Thread, payload: JsonObject, time: Micros): void {
     thread.restart();
-    this.call = undefined;
     this.instruct(thread, time);
     const history = objectsIn(payload.replacement_history);
     for (const item of history.length > 0 ? history : [{ role: "user", content: payload.message }])

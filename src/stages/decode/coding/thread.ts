@@ -1,7 +1,8 @@
 import type { Micros, Span, TraceContext } from "../../../model/span.js";
-import { toText } from "../../../payload/values.js";
 import type { Decoded } from "../decoder.js";
+import { History } from "../history.js";
 import { newSpan, withErrorInResult } from "../spans.js";
+import { isWaiting, type OpenSpans } from "./open-spans.js";
 
 /** Who is talking, and where the spans go. */
 export interface Speaker {
@@ -23,20 +24,23 @@ export type Call = Span & { output: unknown[] };
  */
 export class Thread {
   private readonly root: Span;
-  private spans: Span[] = [];
+  /** Those not yet emitted. */
+  private readonly spans = new Set<Span>();
   private readonly tools = new Map<string, Span>();
   private readonly subagents = new Set<string>();
   private readonly callIds = new Set<string>();
   private added: unknown[] = [];
-  private seen: unknown[] = [];
+  private history = new History();
   private previous: string | undefined;
   private clock: Micros;
-  private calls = 0;
+  private isRun = false;
 
   constructor(
     private readonly speaker: Speaker,
     start: Micros,
     private readonly out: Decoded,
+    private readonly open: OpenSpans,
+    private readonly onEmit?: (span: Span) => void,
   ) {
     const { traceId, spanId, parentId, name, context } = speaker;
     this.root = newSpan({ traceId, spanId, parentId, name, context, kind: "agent", start, status: "unknown" });
@@ -52,7 +56,7 @@ export class Thread {
 
   /** Something that the model can see but that is not logged as a message. */
   know(value: unknown): void {
-    this.seen.push(value);
+    this.history.add(value);
   }
 
   /** The first request is the run's task, and the last reply its answer. */
@@ -65,26 +69,23 @@ export class Thread {
   }
 
   beginCall(spanId: string, model: string | null): Call {
-    const { seen } = this;
-    const known = seen.length;
     const output: unknown[] = [];
-    const call = { continues: this.previous, hasSeen: (text: string) => includes(seen, known, text) };
+    const call = { continues: this.previous, hasSeen: this.history.snapshot() };
     const input = this.added.length > 0 ? this.added : null;
     const span = this.add({ spanId, kind: "model", name: "chat", start: this.clock, model, input, output, call });
     this.added = [];
     this.previous = spanId;
-    this.calls++;
     return span as Call;
   }
 
-  /** Part of a reply. It is also the start of the next prompt. */
-  say(call: Call, message: unknown, time: Micros): void {
-    if (message !== null) {
-      call.output.push(message);
-      this.added.push(message);
-    }
-    call.end = Math.max(call.end ?? time, time);
+  /** Part of a reply. It is also the start of the next prompt, and only that if its call has been emitted. */
+  say(call: Call | null, message: unknown, time: Micros): void {
+    if (message !== null) this.added.push(message);
     this.tick(time);
+    if (!call) return;
+    if (message !== null) call.output.push(message);
+    call.end = Math.max(call.end ?? time, time);
+    this.open.touch(call);
   }
 
   failedCall(spanId: string, message: string | null, time: Micros): void {
@@ -112,6 +113,7 @@ export class Thread {
     span.end = Math.max(span.start, time);
     span.output = output ?? null;
     span.status = failed || span.status === "error" ? "error" : "ok";
+    this.open.touch(span);
   }
 
   /** Only the parent knows which call started a subagent. This copy of the subagent's span outranks its own. */
@@ -134,20 +136,16 @@ export class Thread {
 
   /** After compaction the prompt starts afresh, so all that is finished can be let go. */
   restart(): void {
-    const waiting: Span[] = [];
-    for (const span of this.spans) {
-      if (span.kind === "tool" && span.end === null) waiting.push(span);
-      else this.emit(span);
-    }
-    for (const [id, span] of this.tools) if (span.end !== null) this.tools.delete(id);
-    [this.spans, this.added, this.seen, this.previous] = [waiting, [], [], undefined];
+    for (const span of this.spans) if (!isWaiting(span)) this.close(span);
+    this.added = [];
+    this.history = new History();
+    this.previous = undefined;
   }
 
   /** A conversation in which no model was called is not a run. */
   end(): void {
-    if (this.calls === 0 && this.spans.length === 0) return;
-    for (const span of this.spans) this.emit(span);
-    this.emit({ ...this.root, end: this.clock });
+    for (const span of this.spans) this.close(span);
+    if (this.isRun) this.emit({ ...this.root, end: this.clock });
   }
 
   tick(time: Micros): void {
@@ -157,23 +155,31 @@ export class Thread {
   private add(fields: Pick<Span, "spanId" | "kind" | "name" | "start"> & Partial<Span>): Span {
     const { traceId, spanId, context } = this.speaker;
     const span = newSpan({ traceId, parentId: spanId, context, ...fields });
-    this.spans.push(span);
+    this.isRun = true;
+    this.spans.add(span);
+    this.open.add(span, () => this.expire(span));
     return span;
+  }
+
+  private expire(span: Span): void {
+    this.close(span);
+    // One log may hold thousands of subagents, and none says when it is done.
+    if (this.spans.size === 0 && this.speaker.parentId !== null) this.history.forget();
+  }
+
+  private close(span: Span): void {
+    this.spans.delete(span);
+    this.open.remove(span);
+    const { callId } = span.call;
+    if (callId !== undefined && this.tools.get(callId) === span) this.tools.delete(callId);
+    this.onEmit?.(span);
+    this.emit(span);
   }
 
   private emit(span: Span): void {
     const isSilent = Array.isArray(span.output) && span.kind === "model" && span.output.length === 0;
     this.out.span(isSilent ? { ...span, output: null } : withErrorInResult(span), this.speaker.source);
   }
-}
-
-/** Values become text when first searched, which most never are. */
-function includes(values: unknown[], count: number, text: string): boolean {
-  for (let index = count - 1; index >= 0; index--) {
-    values[index] = toText(values[index]);
-    if ((values[index] as string).includes(text)) return true;
-  }
-  return false;
 }
 
 /** The text of a string, or of a list of blocks that are all text. Anything else is returned as it is. */
