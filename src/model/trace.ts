@@ -1,4 +1,4 @@
-import type { Digest, ErrorFacts, InputFacts, OutputFacts, ToolRequest } from "./facts.js";
+import type { Digest, ErrorFacts, InputFacts, OutputFacts, Segment, ToolRequest } from "./facts.js";
 import type { Money } from "./money.js";
 import type { CostSplit, Micros, SpanKind, SpanStatus, Usage } from "./span.js";
 
@@ -26,14 +26,41 @@ export interface Rates {
   output: number;
 }
 
+/** Segments that the prompts of a conversation share. It only ever grows. */
+export interface SegmentList {
+  segments: Segment[];
+  /** The bytes before each segment, and after the last: sizes of 5 and 7 give [0, 5, 12]. */
+  bytes: number[];
+}
+
+/** A call's whole prompt: the first `length` segments of the list. */
+export interface Prompt {
+  list: SegmentList;
+  length: number;
+  blocks: InputFacts["blocks"];
+}
+
+/**
+ * The tokens in each segment. The first `fitted` segments share `fittedTokens` by size, which is worked out only when
+ * asked for. Each later one keeps the count that it was given when it was added, so later calls share the layout.
+ */
+export interface TokenLayout {
+  /** As in `SegmentList`. */
+  bytes: readonly number[];
+  fitted: number;
+  fittedTokens: number;
+  /** The tokens up to the end of each later segment. */
+  ends: number[];
+}
+
 /** A call's prompt in tokens. */
 export interface PromptTokens {
-  /** One count for each segment of the prompt. */
-  segments: number[];
+  prompt: Prompt;
+  layout: TokenLayout;
   /** Tokens that the export does not show. They are taken to come first, as a system prompt and tools do. */
   hidden: number;
   total: number;
-  /** The previous call of the same name, model and agent. */
+  /** The previous call of the same name, model and agent: in this conversation, or else in any. */
   previous: Step | null;
   /** How many leading segments it shares with that call. */
   shared: number;
@@ -88,6 +115,8 @@ export interface Step {
   rates: Rates | null;
   leftOutTokens: number;
   leftOutCost: Money;
+  /** Unlike `input.prompt`, it includes the prompt that this one continues. */
+  prompt: Prompt | null;
   tokens: PromptTokens | null;
 }
 

@@ -3,10 +3,12 @@ import type { Segment } from "../../model/facts.js";
 import type { Detail, Finding } from "../../model/finding.js";
 import { formatCount, plural } from "../../model/format.js";
 import { getOrAdd } from "../../model/memo.js";
+import type { Money } from "../../model/money.js";
 import type { Step, Trace } from "../../model/trace.js";
 import { paidWithin } from "../normalize/tokens.js";
 import type { Analyzer } from "./analyzer.js";
-import { evidenceFor, involving } from "./waste.js";
+import { LargeResults } from "./large-results.js";
+import { claimCall, evidenceFor, involving, totalClaimed } from "./waste.js";
 
 export interface OversizeDetail extends Detail {
   tokens: number;
@@ -17,10 +19,17 @@ export interface OversizeDetail extends Detail {
 interface Result {
   tool: string;
   tokens: number;
+  /** The first of the calls that carried it. */
   carriers: Step[];
+  lastCarrier: Step;
+  calls: number;
+  totalCost: Money;
   excessTokens: number;
   saving: number;
 }
+
+/** Every later call of a session carries a result, so to list them all for each result would be quadratic. */
+const MAX_LISTED_CARRIERS = 500;
 
 const OPTIONS = {
   min_tokens: wholeNumber(8000, { help: "The size that counts as too large" }),
@@ -39,26 +48,30 @@ export const oversizedResults: Analyzer<"oversized_results", typeof OPTIONS, Ove
   options: OPTIONS,
 
   inTrace(trace, { min_tokens, cap_tokens }) {
-    const least = Math.max(min_tokens, cap_tokens);
+    const large = new LargeResults(Math.max(min_tokens, cap_tokens));
     const results = new Map<string, Result>();
+    // Saves building a key for each call that carries a result.
+    const bySegment = new Map<Segment, Result>();
     for (const step of trace.steps) {
-      if (!step.tokens || step.tokens.total <= least) continue;
-      let end = step.tokens.hidden;
-      step.tokens.segments.forEach((tokens, index) => {
-        end += tokens;
-        const { role, size, digest, tool = "(unknown tool)" } = (step.input.prompt as Segment[])[index] as Segment;
-        if (role !== "tool" || tokens <= least) return;
-        const result = getOrAdd(results, `${digest} ${size}`, () => ({
-          tool,
-          tokens,
-          carriers: [],
-          excessTokens: 0,
-          saving: 0,
-        }));
-        result.carriers.push(step);
-        result.excessTokens += tokens - cap_tokens;
-        result.saving += paidWithin(step, end - (tokens - cap_tokens), end);
-      });
+      if (!step.tokens) continue;
+      const carried = large.within(step.tokens);
+      if (carried.length === 0) continue;
+      const { hidden } = step.tokens;
+      const cost = totalClaimed(claimCall(step));
+      for (const { segment, tokens, end } of carried) {
+        let result = bySegment.get(segment);
+        if (!result) {
+          result = getOrAdd(results, `${segment.digest} ${segment.size}`, () => newResult(segment, tokens, step));
+          bySegment.set(segment, result);
+        }
+        const excess = tokens - cap_tokens;
+        if (result.calls < MAX_LISTED_CARRIERS) result.carriers.push(step);
+        result.lastCarrier = step;
+        result.calls++;
+        result.totalCost += cost;
+        result.excessTokens += excess;
+        result.saving += paidWithin(step, hidden + end - excess, hidden + end);
+      }
     }
     return [...results.values()].map((result) => describeResult(trace, result, cap_tokens));
   },
@@ -78,22 +91,29 @@ export const oversizedResults: Analyzer<"oversized_results", typeof OPTIONS, Ove
   },
 };
 
+function newResult(segment: Segment, tokens: number, step: Step): Result {
+  const tool = segment.tool ?? "(unknown tool)";
+  return { tool, tokens, carriers: [], lastCarrier: step, calls: 0, totalCost: 0n, excessTokens: 0, saving: 0 };
+}
+
 function describeResult(
   trace: Trace,
-  { tool, tokens, carriers, excessTokens, saving }: Result,
+  { tool, tokens, carriers, lastCarrier, calls, totalCost, excessTokens, saving }: Result,
   cap: number,
 ): Finding<OversizeDetail> {
   return {
     ...involving(trace, carriers),
+    lastSeen: lastCarrier.end,
+    totalCost,
     subject: tool,
     cause: "",
-    title: `A result of ${tool} of ${formatCount(tokens)} tokens was sent in ${plural(carriers.length, "model call")}`,
-    severity: carriers.length > 2 ? "medium" : "low",
+    title: `A result of ${tool} of ${formatCount(tokens)} tokens was sent in ${plural(calls, "model call")}`,
+    severity: calls > 2 ? "medium" : "low",
     confidence: "medium",
     basis: "modelled",
     claims: [],
     potential: BigInt(Math.round(saving)),
-    detail: { tokens, cap, sums: { calls: carriers.length, excessTokens } },
+    detail: { tokens, cap, sums: { calls, excessTokens } },
     evidence: evidenceFor(carriers, (step) => ({
       spanId: step.id,
       type: "carries_result",

@@ -2,7 +2,7 @@ import { wholeNumber } from "../../config/setting.js";
 import type { Detail, Finding } from "../../model/finding.js";
 import { formatCount, plural } from "../../model/format.js";
 import type { Step, Trace } from "../../model/trace.js";
-import { sameSegment } from "../normalize/tokens.js";
+import { segmentsOf, sharedLength } from "../normalize/prompts.js";
 import type { Analyzer } from "./analyzer.js";
 import { claimOwnCost, involving, overlaps } from "./waste.js";
 
@@ -57,9 +57,9 @@ export const truncatedOutputs: Analyzer<"truncated_outputs", typeof OPTIONS, Tru
 /** Sending the cut reply back asks the model to continue it, and then it was not wasted. A broken one is not continued. */
 function asksAgain(cut: Step, later: Step): boolean {
   if (later.inputHash === cut.inputHash) return true;
-  const [before, after] = [cut.input.prompt, later.input.prompt];
-  if (!before || !after || !before.every((segment, index) => sameSegment(segment, after[index]))) return false;
-  const added = after.slice(before.length);
+  const [before, after] = [cut.prompt, later.prompt];
+  if (!before || !after || sharedLength(before, after) < before.length) return false;
+  const added = segmentsOf(after, before.length);
   const corrections = added.filter(({ role }) => role !== "assistant");
   const mayBeContinued = cut.output.cut === "token_limit" && corrections.length < added.length;
   // A tool that ran on arguments which we could not parse shows that the agent could.

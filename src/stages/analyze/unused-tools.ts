@@ -64,7 +64,7 @@ export const unusedTools: Analyzer<"unused_tools", typeof OPTIONS, UnusedDetail,
   inTrace(trace, _settings, rows) {
     const agents = new Map<string, { span_id: string; calls: number; unseen: number; used: Set<string> }>();
     for (const step of trace.steps) {
-      if (!step.tokens || step.input.prompt?.[0]?.role !== "definition") continue;
+      if (step.tokens?.prompt.list.segments[0]?.role !== "definition") continue;
       const known = agents.get(step.agent) ?? { span_id: step.id, calls: 0, unseen: 0, used: new Set<string>() };
       agents.set(step.agent, known);
       known.calls++;
@@ -75,8 +75,9 @@ export const unusedTools: Analyzer<"unused_tools", typeof OPTIONS, UnusedDetail,
       const used = agents.get(step.agent)?.used;
       if (step.isTool) used?.add(step.name);
       for (const { tool } of step.output.requests ?? []) used?.add(tool);
-      for (const { role, tool } of step.input.prompt?.slice(step.tokens?.shared) ?? [])
-        if (role === "tool" && tool) used?.add(tool);
+      // A call that continues another holds only its new segments.
+      const known = step.input.continues === undefined ? step.tokens?.shared : 0;
+      for (const { role, tool } of step.input.prompt?.slice(known) ?? []) if (role === "tool" && tool) used?.add(tool);
     }
     for (const [agent, { used, ...counts }] of agents) {
       rows.of(TOOL_USES).push({ trace_id: trace.id, agent, ...counts, used: JSON.stringify([...used]) });

@@ -1,7 +1,16 @@
-import type { Digest, Role, Segment } from "../../model/facts.js";
+import type { Digest, Segment } from "../../model/facts.js";
+import { getOrAdd } from "../../model/memo.js";
 import { allocate, type Money } from "../../model/money.js";
-import { type ContextSource, promptTokens, type Step, type Trace } from "../../model/trace.js";
-import { cachedWithin, paidWithin } from "./tokens.js";
+import {
+  type ContextSource,
+  type PromptTokens,
+  promptTokens,
+  type SegmentList,
+  type Step,
+  type Trace,
+} from "../../model/trace.js";
+import { type PromptSource, PromptSources } from "./sources.js";
+import { cachedWithin, paidWithin, priceChanges, segmentAt, tokensAt } from "./tokens.js";
 
 /** One source of a call's tokens. */
 export interface ContextPiece {
@@ -14,17 +23,16 @@ export interface ContextPiece {
   cost: Money;
 }
 
-const SOURCES: Record<Role, ContextSource> = {
-  system: "system_prompt",
-  definition: "tool_definitions",
-  user: "user_turns",
-  assistant: "assistant_history",
-  tool: "tool_results",
-};
+/** What the calls so far were sent. */
+interface Sent {
+  digests: Set<Digest>;
+  /** The start of each list, up to the end of its longest prompt. */
+  lists: Map<SegmentList, PromptSources>;
+}
 
 /** Splits the cost and tokens of every span that has any. Each span's parts sum exactly to its own figures. */
 export function attribute(trace: Trace, visit: (step: Step, parts: ContextPiece[]) => void): void {
-  const sent = new Set<Digest>();
+  const sent: Sent = { digests: new Set(), lists: new Map() };
   for (const step of trace.steps) {
     if (step.usage) visit(step, splitCall(step, sent));
     else if (step.cost) {
@@ -43,64 +51,97 @@ class ContextPieces {
   readonly weights: number[] = [];
   /** Prompt tokens added so far. */
   position = 0;
+  /** Where in `list` each source is: twice its number, and one more for its resent part. */
+  private readonly places: (number | undefined)[] = [];
 
   constructor(private readonly step: Step) {}
 
-  addPrompt(source: ContextSource, tool: string | null, resent: boolean, tokens: number): void {
-    const from = this.position;
-    const to = from + tokens;
-    this.position = to;
-    this.add(source, tool, resent, tokens, cachedWithin(this.step, from, to), paidWithin(this.step, from, to));
+  /** Adds the prompt's next tokens. */
+  addPrompt({ number, source, tool }: PromptSource, resent: boolean, tokens: number): void {
+    if (tokens === 0) return;
+    const key = 2 * number + Number(resent);
+    this.places[key] ??= this.open(source, tool, resent);
+    this.fill(this.places[key], tokens);
   }
 
-  add(
-    source: ContextSource,
-    tool: string | null,
-    resent: boolean,
-    tokens: number,
-    cached: number,
-    weight: number,
-  ): void {
+  /** Adds tokens that no message accounts for. Those beyond the prompt have no price. */
+  addHidden(tokens: number): void {
     if (tokens === 0) return;
-    const { list, weights } = this;
-    // Tool definitions are all distinct, and there may be hundreds.
-    for (let at = source === "tool_definitions" ? -1 : list.length - 1; at >= 0; at--) {
-      const part = list[at] as ContextPiece;
-      if (part.source !== source || part.tool !== tool || part.resent !== resent) continue;
-      part.tokens += tokens;
-      part.cachedTokens += cached;
-      (weights[at] as number) += weight;
-      return;
-    }
-    list.push({ source, tool, resent, tokens, cachedTokens: cached, cost: 0n });
-    weights.push(weight);
+    this.fill(this.list[0]?.source === "not_exported" ? 0 : this.open("not_exported", null, false), tokens);
+  }
+
+  addReply(source: ContextSource, tokens: number): void {
+    if (tokens === 0) return;
+    const place = this.open(source, null, false);
+    (this.list[place] as ContextPiece).tokens = tokens;
+    this.weights[place] = tokens * (this.step.rates?.output ?? 0);
+  }
+
+  private open(source: ContextSource, tool: string | null, resent: boolean): number {
+    this.list.push({ source, tool, resent, tokens: 0, cachedTokens: 0, cost: 0n });
+    this.weights.push(0);
+    return this.list.length - 1;
+  }
+
+  private fill(place: number, tokens: number): void {
+    const from = this.position;
+    this.position += tokens;
+    const part = this.list[place] as ContextPiece;
+    part.tokens += tokens;
+    part.cachedTokens += cachedWithin(this.step, from, this.position);
+    (this.weights[place] as number) += paidWithin(this.step, from, this.position);
   }
 }
 
-function splitCall(step: Step, sent: Set<Digest>): ContextPiece[] {
+function splitCall(step: Step, sent: Sent): ContextPiece[] {
   const usage = step.usage as NonNullable<Step["usage"]>;
   const { tokens } = step;
   const parts = new ContextPieces(step);
-  parts.addPrompt("not_exported", null, false, tokens ? tokens.hidden : promptTokens(usage));
+  parts.addHidden(tokens ? tokens.hidden : promptTokens(usage));
   if (tokens) {
-    const prompt = step.input.prompt as Segment[];
-    for (let index = 0; index < prompt.length; index++) {
-      const segment = prompt[index] as Segment;
-      const resent = index < tokens.shared || sent.has(segment.digest);
-      parts.addPrompt(SOURCES[segment.role], segment.tool ?? null, resent, tokens.segments[index] as number);
-    }
-    for (let index = tokens.shared; index < prompt.length; index++) {
-      const digest = (prompt[index] as Segment).digest;
-      if (digest !== "") sent.add(digest);
-    }
+    const { list } = tokens.prompt;
+    const sources = getOrAdd(sent.lists, list, () => new PromptSources(list));
+    addSentSegments(step, tokens, sources, parts);
+    addNewSegments(tokens, sources, sent.digests, parts);
   }
-  const outputRate = step.rates?.output ?? 0;
-  parts.add("output", null, false, usage.output, 0, usage.output * outputRate);
-  parts.add("reasoning", null, false, usage.reasoning, 0, usage.reasoning * outputRate);
-  parts.add("not_exported", null, false, usage.total - parts.position - usage.output - usage.reasoning, 0, 0);
+  parts.addReply("output", usage.output);
+  parts.addReply("reasoning", usage.reasoning);
+  parts.addHidden(usage.total - parts.position - usage.output - usage.reasoning);
 
   allocate(step.cost ?? 0n, parts.weights).forEach((cost, at) => {
     (parts.list[at] as ContextPiece).cost = cost;
   });
   return parts.list;
+}
+
+/**
+ * Where all tokens have one price their order does not matter, so a whole range is added source by source. If the
+ * cache reads end in segment 90 of 100, the ranges are 0 to 89 and 91 to 99, and segment 90 is added between them.
+ */
+function addSentSegments(step: Step, tokens: PromptTokens, sources: PromptSources, parts: ContextPieces): void {
+  const { layout, prompt } = tokens;
+  const end = Math.min(sources.length, prompt.length);
+  const add = (source: PromptSource, count: number): void => parts.addPrompt(source, true, count);
+  let from = 0;
+  for (const position of priceChanges(step)) {
+    const index = segmentAt(tokens, position);
+    if (index < from || index >= end) continue;
+    sources.split(layout, from, index, add);
+    add(sources.at(index), tokensAt(layout, index));
+    from = index + 1;
+  }
+  sources.split(layout, from, end, add);
+}
+
+/** These are new to their list, but another conversation may have been sent them. */
+function addNewSegments(tokens: PromptTokens, sources: PromptSources, sent: Set<Digest>, parts: ContextPieces): void {
+  const { layout, prompt } = tokens;
+  const unsent: Digest[] = [];
+  for (let index = sources.length; index < prompt.length; index++) {
+    const { digest } = prompt.list.segments[index] as Segment;
+    const resent = sent.has(digest);
+    parts.addPrompt(sources.addNext(), resent, tokensAt(layout, index));
+    if (!resent && digest !== "") unsent.push(digest);
+  }
+  for (const digest of unsent) sent.add(digest);
 }

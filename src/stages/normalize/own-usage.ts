@@ -97,9 +97,7 @@ function handDown(carriers: ReadonlyMap<Step, Money>, topDown: readonly Step[], 
       const rates = step.usage && prices.rates(step.model, step.start, step.usage);
       return step.usage && rates ? Number(listCost(step.usage, rates).total) : null;
     });
-    const weights = inside.map((step, at) =>
-      listed.includes(null) ? (step.usage?.total ?? 0) : (listed[at] as number),
-    );
+    const weights = listed.includes(null) ? inside.map((step) => step.usage?.total ?? 0) : (listed as number[]);
     allocate(carriers.get(carrier) as Money, weights).forEach((share, at) => {
       (inside[at] as Step).cost = share;
     });

@@ -1,38 +1,23 @@
-import type { Segment } from "../../model/facts.js";
+import { getOrAdd } from "../../model/memo.js";
 import type { Money } from "../../model/money.js";
-import { type PromptTokens, promptTokens, type Step } from "../../model/trace.js";
+import {
+  type Prompt,
+  type PromptTokens,
+  promptTokens,
+  type SegmentList,
+  type Step,
+  type TokenLayout,
+} from "../../model/trace.js";
+import { callGroup, sharedLength } from "./prompts.js";
+import { firstIndex } from "./running-sums.js";
+
+export { callGroup };
 
 /** UTF-8 bytes a token: the usual figure, and the densest that we believe (JSON full of numbers, or Chinese). */
 const USUAL_BYTES = 4;
 const DENSEST_BYTES = 2.2;
 /** Role markers and other framing that providers add to each message. */
 const FRAMING_TOKENS = 8;
-
-let lastGroup = { agent: "", name: "", model: null as string | null, key: "\n\nnull" };
-
-/** Calls in a row are mostly of one group, and a map need not hash a key that it has seen. */
-export function callGroup({ agent, name, model }: Step): string {
-  if (agent !== lastGroup.agent || name !== lastGroup.name || model !== lastGroup.model)
-    lastGroup = { agent, name, model, key: `${agent}\n${name}\n${model}` };
-  return lastGroup.key;
-}
-
-export function sameSegment(a: Segment | undefined, b: Segment | undefined): boolean {
-  return a !== undefined && b !== undefined && a.digest === b.digest && a.digest !== "";
-}
-
-/** Gives a call that continues another its whole prompt. Only calls with usage need it, and those that lead to one. */
-export function joinPrompts(steps: readonly Step[]): void {
-  if (!steps.some((step) => step.input.continues !== undefined && step.usage)) return;
-  const byId = new Map<string, Step>();
-  for (const step of steps) {
-    const { continues, prompt } = step.input;
-    const earlier = continues === undefined ? undefined : byId.get(continues)?.input;
-    if (earlier?.prompt && prompt)
-      step.input = { ...step.input, prompt: earlier.prompt.concat(prompt), blocks: earlier.blocks };
-    if (prompt) byId.set(step.id, step);
-  }
-}
 
 /**
  * Estimates the tokens in each message from its size, scaled to the count that the provider reported. If that would
@@ -42,53 +27,85 @@ export function joinPrompts(steps: readonly Step[]): void {
  */
 export function estimateTokens(steps: readonly Step[]): void {
   const latest = new Map<string, Step>();
+  // Subagents of one name take turns, and each continues its own prompt.
+  const latestInList = new Map<string, Map<SegmentList, Step>>();
   for (const step of steps) {
-    const { prompt } = step.input;
+    const { prompt } = step;
     const total = step.usage ? promptTokens(step.usage) : 0;
     if (!prompt || total === 0) continue;
     const group = callGroup(step);
-    const previous = latest.get(group) ?? null;
+    const byList = getOrAdd(latestInList, group, () => new Map<SegmentList, Step>());
+    const previous = byList.get(prompt.list) ?? latest.get(group) ?? null;
     latest.set(group, step);
+    byList.set(prompt.list, step);
 
-    const before = previous?.input.prompt ?? [];
-    let shared = 0;
-    const most = Math.min(prompt.length, before.length);
-    while (shared < most && sameSegment(prompt[shared], before[shared])) shared++;
     const known = previous?.tokens;
-    const added = known && shared === before.length ? fit(prompt.slice(shared), total - known.total) : null;
-    if (known && added && (added.hidden === 0 || shared < prompt.length)) {
-      step.tokens = {
-        segments: known.segments.concat(added.segments),
-        hidden: known.hidden + added.hidden,
-        total,
-        previous,
-        shared,
-      };
-    } else {
-      const { segments, hidden } = fit(prompt, total) as Fit;
-      step.tokens = { segments, hidden, total, previous, shared };
-    }
+    const shared = known ? sharedLength(known.prompt, prompt) : 0;
+    const continued = known && shared === known.prompt.length ? fitAdded(known, prompt, total) : null;
+    const { layout, hidden } = continued ?? fitWhole(prompt, total);
+    step.tokens = { prompt, layout, hidden, total, previous, shared };
   }
 }
 
-type Fit = Pick<PromptTokens, "segments" | "hidden">;
+type Fit = Pick<PromptTokens, "layout" | "hidden">;
 
-function fit(segments: readonly Segment[], tokens: number): Fit | null {
-  if (tokens < 0 || (tokens === 0 && segments.length > 0)) return null;
-  let bytes = 0;
-  for (const segment of segments) bytes += segment.size;
-  const isPlausible = bytes > 0 && tokens <= bytes / DENSEST_BYTES + FRAMING_TOKENS * segments.length;
-  const visible = isPlausible ? tokens : Math.min(tokens, Math.round(bytes / USUAL_BYTES));
-  const counts: number[] = [];
-  let sizeSoFar = 0;
-  let given = 0;
-  for (const segment of segments) {
-    sizeSoFar += segment.size;
-    const due = bytes > 0 ? Math.round((visible * sizeSoFar) / bytes) : 0;
-    counts.push(due - given);
-    given = due;
-  }
-  return { segments: counts, hidden: tokens - visible };
+function fitWhole({ list: { bytes }, length }: Prompt, total: number): Fit {
+  const visible = visibleTokens(total, bytes[length] as number, length);
+  return { layout: { bytes, fitted: length, fittedTokens: visible, ends: [] }, hidden: total - visible };
+}
+
+/** Null unless the count and the prompt both grew, or neither did. */
+function fitAdded(known: PromptTokens, { list: { bytes }, length }: Prompt, total: number): Fit | null {
+  const from = known.prompt.length;
+  const growth = total - known.total;
+  if (Math.sign(growth) !== Math.sign(length - from)) return null;
+  const bytesUpTo = (index: number): number => (bytes[index] as number) - (bytes[from] as number);
+  const visible = visibleTokens(growth, bytesUpTo(length), length - from);
+  const { fitted, ends } = known.layout;
+  const isBranch = fitted + ends.length > from;
+  const layout = isBranch ? { ...known.layout, ends: ends.slice(0, from - fitted) } : known.layout;
+  const before = tokensBefore(layout, from);
+  for (let index = from + 1; index <= length; index++)
+    layout.ends.push(before + shareByBytes(visible, bytesUpTo(index), bytesUpTo(length)));
+  return { layout, hidden: known.hidden + growth - visible };
+}
+
+function visibleTokens(tokens: number, bytes: number, segments: number): number {
+  const isPlausible = bytes > 0 && tokens <= bytes / DENSEST_BYTES + FRAMING_TOKENS * segments;
+  return isPlausible ? tokens : Math.min(tokens, Math.round(bytes / USUAL_BYTES));
+}
+
+function shareByBytes(tokens: number, bytes: number, allBytes: number): number {
+  return allBytes > 0 ? Math.round((tokens * bytes) / allBytes) : 0;
+}
+
+/** The tokens in this many bytes of the fitted segments. */
+export function fittedTokens(layout: TokenLayout, bytes: number): number {
+  return shareByBytes(layout.fittedTokens, bytes, layout.bytes[layout.fitted] as number);
+}
+
+/** The tokens in the segments before this one. Hidden tokens are not counted. */
+export function tokensBefore(layout: TokenLayout, index: number): number {
+  if (index > layout.fitted) return layout.ends[index - layout.fitted - 1] as number;
+  return fittedTokens(layout, layout.bytes[index] as number);
+}
+
+export function tokensAt(layout: TokenLayout, index: number): number {
+  return tokensBefore(layout, index + 1) - tokensBefore(layout, index);
+}
+
+/** The first segment that ends after this many of the prompt's tokens, or the prompt's length if none does. */
+export function segmentAt({ prompt, layout, hidden }: PromptTokens, position: number): number {
+  return firstIndex(prompt.length, (index) => hidden + tokensBefore(layout, index + 1) > position);
+}
+
+/** The places in a prompt where the price of a token changes: the ends of the cache reads and of the cache writes. */
+export function priceChanges({ usage }: Step): number[] {
+  const read = usage?.cacheRead ?? 0;
+  const written = usage?.cacheWrite ?? 0;
+  const changes = read > 0 ? [read] : [];
+  if (written > 0) changes.push(read + written);
+  return changes;
 }
 
 /** How many of the prompt's tokens from `from` to `to` were read from the cache, which holds the front. */

@@ -5,8 +5,9 @@ import { CONTEXT_COLUMNS } from "../../sinks/store/imported/tables.js";
 import { assignAgents } from "./agents.js";
 import { countOwnUsage } from "./own-usage.js";
 import type { PriceList } from "./prices.js";
+import { joinPrompts } from "./prompts.js";
 import { linkRequests } from "./requests.js";
-import { estimateTokens, joinPrompts } from "./tokens.js";
+import { estimateTokens } from "./tokens.js";
 import { byTime, linkTree, markFailures } from "./tree.js";
 
 /** Builds a trace from its staged lines, which may come in any order. */

@@ -106,6 +106,7 @@ export function readStep(line: unknown[]): Step {
     rates: null,
     leftOutTokens: 0,
     leftOutCost: 0n,
+    prompt: null,
     tokens: null,
   };
 }

@@ -1,9 +1,12 @@
 import type { Segment } from "../../../model/facts.js";
-import { memoize } from "../../../model/memo.js";
+import { getOrAdd, memoize } from "../../../model/memo.js";
 import type { Usage } from "../../../model/span.js";
-import type { PromptTokens, Step, Trace } from "../../../model/trace.js";
+import type { Prompt, PromptTokens, SegmentList, Step, Trace } from "../../../model/trace.js";
 import type { RowSet, TableWriter } from "../../../sinks/store/duckdb/batch.js";
+import { segmentsOf } from "../../normalize/prompts.js";
+import { tokensAt, tokensBefore } from "../../normalize/tokens.js";
 import { findDeparture, outlineText, type SizedPrompt } from "./departure.js";
+import { extend, isHead, Prefixes } from "./prefixes.js";
 import { CACHE_CALLS, CACHE_PREFIXES, type CacheCallRow, type CachePrefixRow } from "./tables.js";
 
 interface Call {
@@ -12,8 +15,9 @@ interface Call {
   tokens: PromptTokens;
   model: string;
   key: number;
-  /** The key of each prefix of the prompt, by its number of segments. */
-  prefixes: number[];
+  prefixes: Prefixes;
+  /** No earlier call has been recorded with these prefixes. */
+  isFirst: boolean;
 }
 
 /** Models whose shortest cacheable prefix is above the usual 1,024 tokens. */
@@ -28,41 +32,27 @@ export function minimumTokens(model: string, configured: number): number {
   return Math.max(configured, modelMinimum(model));
 }
 
-/** Folds text into a 53-bit key. The text is already an HMAC, so this need only mix well. */
-function extend(key: number, text: string): number {
-  let low = key >>> 0;
-  let high = Math.floor(key / 2 ** 32) ^ 0x41c6ce57;
-  for (let at = 0; at < text.length; at++) {
-    const code = text.charCodeAt(at);
-    low = Math.imul(low ^ code, 0x9e3779b1) ^ (high >>> 15);
-    high = Math.imul(high ^ code, 0x5f356495) ^ (low >>> 13);
-  }
-  return (Math.imul(high ^ (high >>> 16), 0x85ebca6b) >>> 11) * 2 ** 32 + (low >>> 0);
-}
-
-function sized(step: Step): SizedPrompt {
-  return {
-    segments: step.input.prompt as Segment[],
-    tokens: (step.tokens as PromptTokens).segments,
-    blocks: step.input.blocks,
-  };
+function sized({ prompt, layout }: PromptTokens): SizedPrompt {
+  const segments = segmentsOf(prompt);
+  return { segments, tokens: segments.map((_, index) => tokensAt(layout, index)), blocks: prompt.blocks };
 }
 
 /** The definitions and system messages that open the exported part of a prompt. */
-function visibleHead(step: Step, model: string): { prefix: number; tokens: number } {
-  const { segments, tokens } = sized(step);
-  const head = { prefix: extend(0, `${model} visible ${step.agent}`), tokens: 0 };
-  for (const [index, { role, digest }] of segments.entries()) {
-    if ((role !== "definition" && role !== "system") || digest === "") break;
-    head.prefix = extend(head.prefix, digest);
-    head.tokens += tokens[index] as number;
+function visibleHead({ step, model, tokens: { prompt, layout } }: Call): { prefix: number; tokens: number } {
+  let prefix = extend(0, `${model} visible ${step.agent}`);
+  let index = 0;
+  for (; index < prompt.length; index++) {
+    const segment = prompt.list.segments[index] as Segment;
+    if (!isHead(segment) || segment.digest === "") break;
+    prefix = extend(prefix, segment.digest);
   }
-  return head;
+  return { prefix, tokens: tokensBefore(layout, index) };
 }
 
 /** Records each call that is long enough to cache, and each point at which its prompt could have been cached. */
 export function collectCacheRows(trace: Trace, configuredMinimum: number, rows: RowSet): void {
   const recorded = new Map<Step, Call>();
+  const prefixesByRoot = new Map<number, Map<SegmentList, Prefixes>>();
   for (const step of trace.steps) {
     const { tokens, model } = step;
     if (!tokens || tokens.total < configuredMinimum || !step.usage || !model || step.inputHash === null) continue;
@@ -70,64 +60,62 @@ export function collectCacheRows(trace: Trace, configuredMinimum: number, rows: 
     if (tokens.total < minimum) continue;
     const previous = (tokens.previous && recorded.get(tokens.previous)) ?? null;
     const key = extend(extend(0, trace.id), step.id);
-    const prefixes = prefixKeys(trace.id, step, tokens, previous);
-    const call: Call = { traceId: trace.id, step, tokens, model, key, prefixes };
+    // What the export hides may differ between traces, so such a prompt is a sure match only within its own.
+    const root = extend(0, tokens.hidden > 0 ? `${model} ${trace.id} ${step.agent}` : model);
+    const byList = getOrAdd(prefixesByRoot, root, () => new Map<SegmentList, Prefixes>());
+    const isFirst = !byList.has(tokens.prompt.list);
+    const prefixes = getOrAdd(byList, tokens.prompt.list, () => new Prefixes(root));
+    prefixes.cover(tokens.prompt);
+    const call: Call = { traceId: trace.id, step, tokens, model, key, prefixes, isFirst };
     recorded.set(step, call);
     addPrefixRows(call, minimum, rows.of(CACHE_PREFIXES));
     rows.of(CACHE_CALLS).push(callRow(call, previous));
   }
 }
 
-function prefixKeys(traceId: string, step: Step, tokens: PromptTokens, previous: Call | null): number[] {
-  // What the export hides may differ between traces, so such a prompt is a sure match only within its own.
-  const root = extend(0, tokens.hidden > 0 ? `${step.model} ${traceId} ${step.agent}` : `${step.model}`);
-  const keys = previous?.prefixes[0] === root ? previous.prefixes.slice(0, tokens.shared + 1) : [root];
-  const prompt = step.input.prompt as Segment[];
-  for (let index = keys.length - 1; index < prompt.length; index++)
-    keys.push(extend(keys[index] as number, (prompt[index] as Segment).digest));
-  return keys;
-}
-
 function addPrefixRows(call: Call, minimum: number, table: TableWriter<CachePrefixRow>): void {
-  const { step, tokens } = call;
-  const prompt = step.input.prompt as Segment[];
+  const { tokens, prefixes } = call;
+  const { prompt, layout, hidden } = tokens;
+  const addRange = (from: number, to: number): void => {
+    for (let index = from; index < to; index++) {
+      const soFar = hidden + tokensBefore(layout, index + 1);
+      if (soFar >= minimum && canEndAt(prompt, index))
+        table.push(prefixRow(call, call.key, prefixes.keys[index + 1] as number, soFar));
+    }
+  };
   // The middle of a long conversation was recorded by earlier calls. Recording it again would be quadratic.
-  const opening = prompt.findIndex((segment) => segment.role === "assistant");
-  const recent = Math.min(tokens.shared, tokens.previous?.tokens?.shared ?? 0) - 1;
-  let soFar = tokens.hidden;
-  for (let index = 0; index < prompt.length; index++) {
-    soFar += tokens.segments[index] as number;
-    if (soFar < minimum || (index >= opening && index < recent) || !canEndAt(prompt, index)) continue;
-    table.push(prefixRow(call, call.key, call.prefixes[index + 1] as number, soFar));
-  }
-  const visible = tokens.hidden > 0 ? visibleHead(step, call.model) : null;
+  const recent = Math.max(0, Math.min(tokens.shared, tokens.previous?.tokens?.shared ?? 0) - 1);
+  addRange(0, Math.min(prefixes.firstReply, recent));
+  addRange(recent, prompt.length);
+  const visible = hidden > 0 ? visibleHead(call) : null;
   // The negated key keeps this weaker match apart from those of the whole prompt.
   if (visible && visible.tokens >= minimum) table.push(prefixRow(call, -call.key, visible.prefix, visible.tokens));
 }
 
-function canEndAt(prompt: readonly Segment[], index: number): boolean {
-  if (index === prompt.length - 1) return true;
-  const role = (prompt[index] as Segment).role;
-  return role === "user" || role === "system" || (role !== "assistant" && role !== (prompt[index + 1] as Segment).role);
+function canEndAt({ list: { segments }, length }: Prompt, index: number): boolean {
+  if (index === length - 1) return true;
+  const role = (segments[index] as Segment).role;
+  return (
+    role === "user" || role === "system" || (role !== "assistant" && role !== (segments[index + 1] as Segment).role)
+  );
 }
 
 function prefixRow({ traceId, step }: Call, key: number, prefix: number, tokens: number): CachePrefixRow {
   return { trace_id: traceId, call_key: key, prefix, tokens, sent: step.start, answered: step.end };
 }
 
-function callRow({ traceId, step, tokens, model, key, prefixes }: Call, previous: Call | null): CacheCallRow {
+function callRow({ traceId, step, tokens, model, key, prefixes, isFirst }: Call, previous: Call | null): CacheCallRow {
   const { rates } = step;
   const usage = step.usage as Usage;
-  const prompt = step.input.prompt as Segment[];
-  const continues = previous !== null && tokens.shared === previous.step.input.prompt?.length;
+  const { prompt } = tokens;
+  const continues = previous !== null && tokens.shared === previous.tokens.prompt.length;
   const departure =
     previous && !continues && previous.step.end <= step.start
-      ? findDeparture(sized(previous.step), sized(step), true)
+      ? findDeparture(sized(previous.tokens), sized(tokens), true)
       : null;
   if (departure) departure.stableTokens += tokens.hidden;
   // A lone message can be compared in part only if it is a system prompt, whose lines are known.
-  const hasParts = prompt.length > 1 || step.input.blocks !== undefined;
-  const headLength = prompt.findLastIndex((segment) => segment.role === "definition" || segment.role === "system") + 1;
+  const hasParts = prompt.length > 1 || prompt.blocks !== undefined;
   return {
     call_key: key,
     trace_id: traceId,
@@ -144,10 +132,10 @@ function callRow({ traceId, step, tokens, model, key, prefixes }: Call, previous
     read_rate: rates?.cacheRead ?? null,
     write_rate: rates?.cacheWrite ?? 0,
     long_write_rate: rates?.cacheWriteLong ?? 0,
-    head: prefixes[headLength] as number,
+    head: prefixes.heads[prompt.length] as number,
     pause_micros: previous && step.start - previous.step.start,
     continued_tokens: continues ? previous.tokens.total : null,
     departure: departure && JSON.stringify(departure),
-    outline: previous === null && tokens.hidden === 0 && hasParts ? outlineText(sized(step)) : null,
+    outline: isFirst && previous === null && tokens.hidden === 0 && hasParts ? outlineText(sized(tokens)) : null,
   };
 }

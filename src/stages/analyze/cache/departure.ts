@@ -1,7 +1,7 @@
 import type { Segment } from "../../../model/facts.js";
 import { packSegment, unpackBlocks, unpackSegment } from "../../../model/packed-facts.js";
 import type { SafeText } from "../../../model/safe-text.js";
-import { sameSegment } from "../../normalize/tokens.js";
+import { sameSegment } from "../../normalize/prompts.js";
 
 /** A prompt's segments with their tokens. */
 export interface SizedPrompt {
