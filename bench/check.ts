@@ -16,9 +16,11 @@ export function totalsOf(summary: Summary): Partial<Truth> {
   };
 }
 
+/** A fact that the truth does not hold is not checked. */
 export function checkReported<Facts extends object>(task: string, reported: Partial<Facts>, truth: Facts): void {
   for (const [fact, value] of Object.entries(reported)) {
     const expected = truth[fact as keyof Facts];
-    if (value !== expected) throw new Error(`${task} reported ${fact} = ${value}, but the truth is ${expected}`);
+    if (expected !== undefined && value !== expected)
+      throw new Error(`${task} reported ${fact} = ${value}, but the truth is ${expected}`);
   }
 }

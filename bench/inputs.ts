@@ -7,6 +7,7 @@ import { SOURCES, type Source } from "./sources/index.js";
 import { type Truth, writeWorkload } from "./workload.js";
 import { digest, readObservations, writeRepeated } from "./workload-real.js";
 import type { RowOptions } from "./workload-rows.js";
+import { type SessionOptions, writeSession } from "./workload-session.js";
 import { type Grouping, writeSmallSpans } from "./workload-small-spans.js";
 
 const SMALL_FILE_COUNT = 10_000;
@@ -49,6 +50,11 @@ export function generated(
 
 export function smallSpans(settings: Settings, grouping: Grouping, spans: number): Promise<Input<Truth>> {
   return cached(settings, `${grouping}-${spans}.jsonl`, (file) => writeSmallSpans(grouping, spans, file));
+}
+
+export function session(settings: Settings, options: SessionOptions): Promise<Input> {
+  const name = `session-${options.format}-${options.turns}-${digest(JSON.stringify(options), 8)}.jsonl`;
+  return cached(settings, name, async (file) => writeSession(options, file));
 }
 
 export function repeated(settings: Settings, folder: string): Promise<Input> {
