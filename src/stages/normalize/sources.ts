@@ -13,9 +13,9 @@ export interface PromptSource {
   bytes: RunningSums;
 }
 
-/** The tokens that a layout gave to the segments after its fitted ones, by the number of their source. */
+/** The tokens that a layout gave to the segments after its fitted ones. */
 interface AppendedTokens {
-  sums: (RunningSums | undefined)[];
+  sums: Map<PromptSource, RunningSums>;
   length: number;
 }
 
@@ -75,16 +75,15 @@ export class PromptSources {
     }
     if (middle < to) {
       const { sums } = this.appendedTokens(layout, to);
-      for (const source of this.sources) give(source, sums[source.number]?.between(middle, to) ?? 0);
+      for (const [source, tokens] of sums) give(source, tokens.between(middle, to));
     }
   }
 
   private appendedTokens(layout: TokenLayout, length: number): AppendedTokens {
-    const known = getOrAdd(this.appended, layout, (): AppendedTokens => ({ sums: [], length: layout.fitted }));
+    const known = getOrAdd(this.appended, layout, (): AppendedTokens => ({ sums: new Map(), length: layout.fitted }));
     for (; known.length < length; known.length++) {
-      const { number } = this.at(known.length);
-      known.sums[number] ??= new RunningSums();
-      known.sums[number].add(known.length, tokensAt(layout, known.length));
+      const sums = getOrAdd(known.sums, this.at(known.length), () => new RunningSums());
+      sums.add(known.length, tokensAt(layout, known.length));
     }
     return known;
   }
