@@ -48,7 +48,9 @@ export const oversizedResults: Analyzer<"oversized_results", typeof OPTIONS, Ove
   options: OPTIONS,
 
   inTrace(trace, { min_tokens, cap_tokens }) {
-    const large = new LargeResults(Math.max(min_tokens, cap_tokens));
+    const least = Math.max(min_tokens, cap_tokens);
+    if (!trace.steps.some(({ tokens }) => tokens && tokens.total > least)) return [];
+    const large = new LargeResults(least);
     const results = new Map<string, Result>();
     // Saves building a key for each call that carries a result.
     const bySegment = new Map<Segment, Result>();

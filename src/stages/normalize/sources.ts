@@ -10,13 +10,12 @@ export interface PromptSource {
   number: number;
   source: ContextSource;
   tool: string | null;
-  bytes: RunningSums;
 }
 
-/** The tokens that a layout gave to the segments after its fitted ones. */
-interface AppendedTokens {
+/** An amount for each segment before `end`, summed for each source. It is filled only as far as it is asked for. */
+interface SourceSums {
   sums: Map<PromptSource, RunningSums>;
-  length: number;
+  end: number;
 }
 
 const SOURCES: Record<Role, ContextSource> = {
@@ -33,10 +32,13 @@ export const OTHER_TOOLS = "(other tools)";
 
 /** Sorts the segments of a list by source, so that the tokens in a range can be split without visiting each. */
 export class PromptSources {
-  private readonly sources: PromptSource[] = [];
-  private readonly byKey = new Map<string, PromptSource>();
+  /** The sources of each tool, and of none. */
+  private readonly byTool = new Map<string | null, PromptSource[]>();
   private readonly bySegment: PromptSource[] = [];
-  private readonly appended = new Map<TokenLayout, AppendedTokens>();
+  private bytes: SourceSums | undefined;
+  /** The tokens that each layout gave to the segments after its fitted ones. */
+  private appended: Map<TokenLayout, SourceSums> | undefined;
+  private count = 0;
   private namedTools = 0;
 
   constructor(private readonly list: SegmentList) {}
@@ -48,9 +50,8 @@ export class PromptSources {
 
   /** Adds the list's next segment, and returns its source. */
   addNext(): PromptSource {
-    const { role, tool, size } = this.list.segments[this.length] as Segment;
-    const source = this.find(role, tool ?? null);
-    source.bytes.add(this.length, size);
+    const { role, tool } = this.list.segments[this.length] as Segment;
+    const source = this.find(SOURCES[role], tool ?? null);
     this.bySegment.push(source);
     return source;
   }
@@ -63,42 +64,40 @@ export class PromptSources {
   split(layout: TokenLayout, from: number, to: number, give: (source: PromptSource, tokens: number) => void): void {
     const middle = Math.min(Math.max(from, layout.fitted), to);
     if (from < middle) {
+      this.bytes ??= { sums: new Map(), end: 0 };
+      this.fill(this.bytes, middle, (index) => (this.list.segments[index] as Segment).size);
       // Rounding the running total, and not each share, keeps the sum exact.
       let bytes = layout.bytes[from] as number;
       let given = tokensBefore(layout, from);
-      for (const source of this.sources) {
-        bytes += source.bytes.between(from, middle);
+      for (const [source, sizes] of this.bytes.sums) {
+        bytes += sizes.between(from, middle);
         const due = fittedTokens(layout, bytes);
         give(source, due - given);
         given = due;
       }
     }
     if (middle < to) {
-      const { sums } = this.appendedTokens(layout, to);
-      for (const [source, tokens] of sums) give(source, tokens.between(middle, to));
+      this.appended ??= new Map();
+      const appended = getOrAdd(this.appended, layout, () => ({ sums: new Map(), end: layout.fitted }));
+      this.fill(appended, to, (index) => tokensAt(layout, index));
+      for (const [source, tokens] of appended.sums) give(source, tokens.between(middle, to));
     }
   }
 
-  private appendedTokens(layout: TokenLayout, length: number): AppendedTokens {
-    const known = getOrAdd(this.appended, layout, (): AppendedTokens => ({ sums: new Map(), length: layout.fitted }));
-    for (; known.length < length; known.length++) {
-      const sums = getOrAdd(known.sums, this.at(known.length), () => new RunningSums());
-      sums.add(known.length, tokensAt(layout, known.length));
-    }
-    return known;
+  private fill(known: SourceSums, end: number, amountAt: (index: number) => number): void {
+    for (; known.end < end; known.end++)
+      getOrAdd(known.sums, this.at(known.end), () => new RunningSums()).add(known.end, amountAt(known.end));
   }
 
-  private find(role: Role, tool: string | null): PromptSource {
-    const key = tool === null ? role : `${role} ${tool}`;
-    const known = this.byKey.get(key);
+  private find(source: ContextSource, tool: string | null): PromptSource {
+    const known = this.byTool.get(tool)?.find((other) => other.source === source);
     if (known) return known;
-    if (role === "tool" && tool !== null && tool !== OTHER_TOOLS) {
-      if (this.namedTools === MAX_NAMED_TOOLS) return this.find(role, OTHER_TOOLS);
+    if (source === "tool_results" && tool !== null && tool !== OTHER_TOOLS) {
+      if (this.namedTools === MAX_NAMED_TOOLS) return this.find(source, OTHER_TOOLS);
       this.namedTools++;
     }
-    const source = { number: this.sources.length, source: SOURCES[role], tool, bytes: new RunningSums() };
-    this.sources.push(source);
-    this.byKey.set(key, source);
-    return source;
+    const added = { number: this.count++, source, tool };
+    getOrAdd(this.byTool, tool, () => []).push(added);
+    return added;
   }
 }
