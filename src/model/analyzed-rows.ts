@@ -11,7 +11,10 @@ export interface CountedSpanRow {
   parent_id: string | null;
   source: string;
   kind: SpanKind;
+  /** Names are patterns, with their ids folded. */
   name: string;
+  /** The name as given, where that differs. */
+  full_name: string | null;
   agent: string;
   model: string | null;
   prompt_name: string | null;
@@ -41,6 +44,7 @@ export interface CountedTraceRow extends Omit<ContextRow, "trace_name"> {
   trace_id: string;
   /** The workflow: the trace's name, else its root's. */
   name: string;
+  full_name: string | null;
   source: string;
   root_span_id: string;
   root_name: string;

@@ -57,3 +57,5 @@ export function describeSystemError(error: unknown): string {
   if (!code) throw error;
   return CAUSES[code] ?? `cannot be read (${code})`;
 }
+
+export const NOT_AN_OBJECT = "a record is not a JSON object";

@@ -36,3 +36,8 @@ const foldModelCall = memoize((name) => fold(name, true));
 export function namePattern(name: string, model: string | null = null): string {
   return model === null ? foldAny(name) : foldModelCall(name);
 }
+
+/** An agent with no span of its own is named for its run's root, which may be a model call. */
+export function agentPattern(agent: string): string {
+  return /-20\d{2}-?\d{2}-?\d{2}$/.test(agent) ? foldModelCall(agent) : foldAny(agent);
+}

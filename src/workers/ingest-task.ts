@@ -6,7 +6,7 @@ import { Formats } from "../stages/decode/index.js";
 import { beginChunk } from "../stages/protect/chunk.js";
 import type { ChunkResult } from "../stages/protect/chunk-result.js";
 import { Protector } from "../stages/protect/protector.js";
-import { requestChunks } from "./log-channel.js";
+import { endRequests, requestChunks } from "./log-channel.js";
 import { buffersOf, type IngestResult, type IngestTask } from "./messages.js";
 
 let current: { signature: string; protector: Protector } | undefined;
@@ -37,7 +37,7 @@ export async function ingestPieces({ policy, key, choice, skipInvalid, pieces }:
         keepBodies();
         if (reading.isRefused()) break;
       }
-      rest.close();
+      endRequests(rest);
     }
     results.push(reading.end());
   }

@@ -5,6 +5,9 @@ import { recycle } from "../stages/read/spare-buffers.js";
 // A log's lines depend on one another, so one task reads them all. It is given the first chunk, and asks for each of the
 // others through a port, so that the log is never in memory whole.
 
+/** Closing the port would not do: that takes a turn of the worker's event loop, which is blocked while it has no task. */
+const DONE = "done";
+
 /** The main thread's side. `done` gives the fault that cut the log short, if any. */
 export function serveChunks(chunks: AsyncIterator<Chunk>): {
   port: MessagePort;
@@ -21,7 +24,8 @@ export function serveChunks(chunks: AsyncIterator<Chunk>): {
     const chunk = next && !next.done ? next.value : null;
     near.postMessage(chunk, chunk ? [chunk.bytes.buffer as ArrayBuffer] : []);
   };
-  near.on("message", (spent: ArrayBuffer | null) => {
+  near.on("message", (spent: ArrayBuffer | null | typeof DONE) => {
+    if (spent === DONE) return near.close();
     if (spent) recycle(spent);
     sending = sending.then(send);
   });
@@ -47,4 +51,9 @@ export async function* requestChunks(port: MessagePort): AsyncGenerator<Chunk> {
     spent = chunk.bytes.buffer as ArrayBuffer;
     chunk = await next;
   }
+}
+
+export function endRequests(port: MessagePort): void {
+  port.postMessage(DONE);
+  port.close();
 }

@@ -9,6 +9,8 @@ import {
   rmSync,
   writeFileSync,
 } from "node:fs";
+import { once } from "node:events";
+import { text } from "node:stream/consumers";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -55,6 +57,8 @@ function pathsOf(input) {
  */
 export class Project {
   root = tempFolder();
+  /** What is trusted is noted here, and not among the developer's own settings. */
+  env = { ...ENV, XDG_CONFIG_HOME: tempFolder() };
 
   constructor(config = undefined) {
     if (config) this.configure(config);
@@ -73,7 +77,7 @@ export class Project {
   }
 
   run(args, { env = {}, input = undefined } = {}) {
-    const options = { cwd: this.root, env: { ...ENV, ...env }, input, encoding: "utf8", maxBuffer: 1 << 28 };
+    const options = { cwd: this.root, env: { ...this.env, ...env }, input, encoding: "utf8", maxBuffer: 1 << 28 };
     const { status, stdout, stderr } = spawnSync(process.execPath, [BIN, ...args], options);
     return { status, stdout, stderr };
   }
@@ -86,11 +90,11 @@ export class Project {
   }
 
   start(args, { env = {} } = {}) {
-    return spawn(process.execPath, [BIN, ...args], { cwd: this.root, env: { ...ENV, ...env } });
+    return spawn(process.execPath, [BIN, ...args], { cwd: this.root, env: { ...this.env, ...env } });
   }
 
   use(work, options = {}) {
-    return withWorkspace({ root: this.root, env: ENV, workers: 1, ...options }, work);
+    return withWorkspace({ root: this.root, env: this.env, workers: 1, ...options }, work);
   }
 
   /** Calls a library function on this project's workspace, as in `call(top, { by: "tool" })`. */
@@ -140,4 +144,21 @@ export class Project {
 export function stable(report) {
   const { report_id, generated_at, ...rest } = report;
   return { ...rest, summary: { ...rest.summary, generated_at: null, artifacts: null } };
+}
+
+
+/** Writes files, by their paths, into a new folder outside any project. */
+export function inputFolder(files) {
+  const folder = tempFolder();
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), Array.isArray(content) ? jsonl(content) : content);
+  }
+  return folder;
+}
+
+/** Waits for a command that `start` began. */
+export async function finished(child) {
+  const [stdout, stderr, [status]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
+  return { status, stdout, stderr };
 }

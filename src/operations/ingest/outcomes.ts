@@ -1,6 +1,6 @@
 import { fileSize } from "../../inputs/input.js";
 import { isDataFile } from "../../inputs/names.js";
-import { type InputFault, Truncated, UnknownShape } from "../../model/errors.js";
+import { type InputFault, NOT_AN_OBJECT, Truncated, UnknownShape } from "../../model/errors.js";
 import { formatCount, plural } from "../../model/format.js";
 import { MAX_SPANS_PER_TRACE } from "../../model/limits.js";
 import { getOrAdd } from "../../model/memo.js";
@@ -140,7 +140,7 @@ export class Outcomes {
     // A text file may open like JSON, and a binary one like protobuf.
     const isOther = refusal.unknownShape || (refusal.position !== undefined && !isData);
     const isStray = input.found === true && isOther && recognised === 0;
-    const holdsJsonRecords = firstFault?.unknownShape === true;
+    const holdsJsonRecords = firstFault?.unknownShape === true && firstFault.cause !== NOT_AN_OBJECT;
     this.totals.ignored += Number(isStray);
     if (isStray && !isData && !holdsJsonRecords) return;
     if (isStray) this.warnings.push(`Skipped ${describeFault(reading, refusal)}`);

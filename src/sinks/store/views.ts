@@ -47,6 +47,10 @@ const latestContext = Object.keys(CONTEXT_COLUMNS).map(
   (column) => `arg_max(${column}, (coalesce(updated_at, '-infinity'), ${column})) AS ${column}`,
 );
 
+function asGiven(table: string): string {
+  return `EXCLUDE (start_position, end_position, full_name) REPLACE (coalesce(${table}.full_name, ${table}.name) AS name)`;
+}
+
 /** Those of docs/store.md. */
 const DOCUMENTED_VIEWS = {
   raw_spans: `SELECT * EXCLUDE (user_shape, session_shape, record, shared_id) REPLACE (${SPAN_TIMES}) FROM (${distinctSpans(completeRows("imported_spans"))})`,
@@ -61,11 +65,11 @@ const DOCUMENTED_VIEWS = {
         PARTITION BY trace_id, coalesce(score_id, concat_ws(' ', name, value, label))
         ORDER BY updated_at DESC NULLS LAST, value, label) = 1`,
   normalized_traces: `
-    SELECT t.* EXCLUDE (start_position, end_position), s.scores FROM analyzed_traces t LEFT JOIN (
+    SELECT t.* ${asGiven("t")}, s.scores FROM analyzed_traces t LEFT JOIN (
       SELECT trace_id, list({name: name, value: value, label: label} ORDER BY name, value, label) AS scores
       FROM scores GROUP BY trace_id) s USING (trace_id)`,
   normalized_spans: `
-    SELECT s.* EXCLUDE (start_position, end_position), t.name AS trace_name, t.user_hash, t.session_hash, t.environment,
+    SELECT s.* ${asGiven("s")}, t.name AS trace_name, t.user_hash, t.session_hash, t.environment,
       t.release, t.tags, t.scores, s.start_position
     FROM analyzed_spans s JOIN normalized_traces t USING (trace_id)`,
   issues: `

@@ -4,6 +4,7 @@ import type { Detail, Finding } from "../../model/finding.js";
 import { formatCount, plural } from "../../model/format.js";
 import { getOrAdd } from "../../model/memo.js";
 import type { Money } from "../../model/money.js";
+import { namePattern } from "../../model/name-pattern.js";
 import type { Step, Trace } from "../../model/trace.js";
 import { paidWithin } from "../normalize/tokens.js";
 import type { Analyzer } from "./analyzer.js";
@@ -107,7 +108,7 @@ function describeResult(
     ...involving(trace, carriers),
     lastSeen: lastCarrier.end,
     totalCost,
-    subject: tool,
+    subject: namePattern(tool),
     cause: "",
     title: `A result of ${tool} of ${formatCount(tokens)} tokens was sent in ${plural(calls, "model call")}`,
     severity: calls > 2 ? "medium" : "low",

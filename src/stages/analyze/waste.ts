@@ -1,5 +1,6 @@
 import type { Claim, Evidence } from "../../model/finding.js";
 import { type Money, sumMoney } from "../../model/money.js";
+import { namePattern } from "../../model/name-pattern.js";
 import type { Micros } from "../../model/span.js";
 import type { Step, Trace } from "../../model/trace.js";
 import { errorPattern } from "../../payload/errors.js";
@@ -35,7 +36,7 @@ export function involving(trace: Trace, steps: readonly Step[]) {
     traceId: trace.id,
     spanIds: steps.map(({ id }) => id),
     agent: first.agent,
-    subject: first.name,
+    subject: namePattern(first.name, first.model),
     firstSeen: first.start,
     lastSeen: (steps.at(-1) as Step).end,
     totalCost: totalClaimed(steps.flatMap(claimCall)),

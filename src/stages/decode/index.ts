@@ -1,5 +1,5 @@
 import type { Mapping } from "../../config/settings.js";
-import { AgentProfError, UnknownShape } from "../../model/errors.js";
+import { AgentProfError, NOT_AN_OBJECT, UnknownShape } from "../../model/errors.js";
 import { plural } from "../../model/format.js";
 import { isObject, type JsonObject } from "../../model/json.js";
 import type { SourceName } from "../../model/span.js";
@@ -119,7 +119,7 @@ export class Formats implements Dialect {
   /** Returns the source that took the record. Null for a mere wrapper around a list. */
   decode(raw: unknown, out: Decoded): string | null {
     const record = raw instanceof Uint8Array ? parseTraces(raw) : raw;
-    if (!isObject(record)) throw new UnknownShape("a record is not a JSON object");
+    if (!isObject(record)) throw new UnknownShape(NOT_AN_OBJECT);
     for (const decoder of this.decoders) if (decoder.decode(record, out)) return decoder.source;
     for (const { decoder, rename } of this.tabular()) {
       const renamed = Object.fromEntries(Object.entries(record).map(([key, value]) => [rename(key), value]));
@@ -137,7 +137,7 @@ export class Formats implements Dialect {
     let firstSkipped: JsonObject | undefined;
     return {
       read(record) {
-        if (!isObject(record)) throw new UnknownShape("a record is not a JSON object");
+        if (!isObject(record)) throw new UnknownShape(NOT_AN_OBJECT);
         const isKnown = reader.read(record);
         if (isKnown) known++;
         else [skipped, firstSkipped] = [skipped + 1, firstSkipped ?? record];

@@ -8,6 +8,7 @@ import { type Conversation, isMessage, type Message, readMessage } from "../../p
 import { optionalTime } from "../../payload/time.js";
 import { readProviderUsage } from "../../payload/usage.js";
 import type { Decoder } from "./decoder.js";
+import { History } from "./history.js";
 import { NO_CONTEXT, newSpan } from "./spans.js";
 
 const SOURCE = "transcript";
@@ -82,7 +83,8 @@ function transcriptSpans(record: JsonObject, system: unknown[], messages: unknow
   });
 
   const spans = [root];
-  const texts = [JSON.stringify(system)];
+  const history = new History();
+  history.add(system);
   let unanswered: Span[] = [];
   let previous: { id: string; index: number } | undefined;
   messages.forEach((raw, index) => {
@@ -91,12 +93,12 @@ function transcriptSpans(record: JsonObject, system: unknown[], messages: unknow
     // The Responses API lists each call of one reply as an item of its own.
     if (parts.some(({ role }) => role === "assistant")) {
       const spanId = `message_${index}`;
-      const known = texts.length;
+
       const call = {
         toolDefinitions,
         continues: previous?.id,
         messageIndex: index,
-        hasSeen: (text: string) => hasText(texts, known, text),
+        hasSeen: history.snapshot(),
       };
       const input = previous ? messages.slice(previous.index, index) : [...system, ...messages.slice(0, index)];
       spans.push(
@@ -116,7 +118,7 @@ function transcriptSpans(record: JsonObject, system: unknown[], messages: unknow
       previous = { id: spanId, index };
     }
     for (const part of parts) {
-      texts.push(part.role === "assistant" ? "" : part.text);
+      if (part.role !== "assistant") history.add(part.text);
       if (part.role === "user") [root.input, unanswered] = [root.input ?? part.text, []];
       if (part.role === "assistant" && part.text) root.output = part.text;
       if (part.role === "tool") answer(unanswered, part, index, start);
@@ -147,9 +149,4 @@ function answer(unanswered: Span[], result: Message, index: number, time: number
   if (!run) return;
   Object.assign(run, { start: time, end: time, output: result.text, status: result.isError ? "error" : "ok" });
   run.call.resultIndex = index;
-}
-
-function hasText(texts: readonly string[], count: number, text: string): boolean {
-  for (let index = count - 1; index >= 0; index--) if (texts[index]?.includes(text)) return true;
-  return false;
 }

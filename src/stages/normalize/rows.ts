@@ -1,12 +1,13 @@
 import type { CountedSpanRow } from "../../model/analyzed-rows.js";
 import { getOrAdd } from "../../model/memo.js";
 import type { Money } from "../../model/money.js";
+import { agentPattern, namePattern } from "../../model/name-pattern.js";
 import type { Step, Trace } from "../../model/trace.js";
 import type { TraceLine } from "../../sinks/store/derived/span-line.js";
 import { CONTEXT_COSTS, COUNTED_SPANS, COUNTED_TRACES, type ContextCostRow } from "../../sinks/store/derived/tables.js";
 import type { RowSet } from "../../sinks/store/duckdb/batch.js";
 import { attribute } from "./attribution.js";
-import { callGroup } from "./tokens.js";
+import { callGroup } from "./prompts.js";
 
 export function addNormalizedRows(trace: Trace, context: TraceLine, rows: RowSet): void {
   const spans = rows.of(COUNTED_SPANS);
@@ -21,12 +22,14 @@ export function addNormalizedRows(trace: Trace, context: TraceLine, rows: RowSet
     end = Math.max(end, step.end);
   }
   const { root } = trace;
+  const name = namePattern(trace.name, root.model);
   rows.of(COUNTED_TRACES).push({
     trace_id: trace.id,
-    name: trace.name,
+    name,
+    full_name: name === trace.name ? null : trace.name,
     source: root.source,
     root_span_id: root.id,
-    root_name: root.name,
+    root_name: namePattern(root.name, root.model),
     root_input_hash: root.inputHash,
     start_time: (trace.steps[0] as Step).start,
     end_time: end,
@@ -56,14 +59,16 @@ function runStatus(trace: Trace): Step["status"] {
 
 function spanRow(trace: Trace, step: Step): CountedSpanRow {
   const { usage } = step;
+  const name = namePattern(step.name, step.model);
   return {
     trace_id: trace.id,
     span_id: step.id,
     parent_id: step.parentId,
     source: step.source,
     kind: step.isTool && step.kind !== "retrieval" ? "tool" : step.kind,
-    name: step.name,
-    agent: step.agent,
+    name,
+    full_name: name === step.name ? null : step.name,
+    agent: agentPattern(step.agent),
     model: step.model,
     prompt_name: step.promptName,
     start_time: step.start,
@@ -98,14 +103,14 @@ function contextRows(trace: Trace): ContextCostRow[] {
       const known = getOrAdd(byTool, tool, () => []);
       let row = known.find((other) => other.source === source && other.resent === resent);
       if (!row) {
-        const { agent, name, model } = step;
         row = {
           trace_id: trace.id,
-          agent,
-          name,
-          model,
+          agent: agentPattern(step.agent),
+          name: namePattern(step.name, step.model),
+          model: step.model,
           source,
-          tool,
+          // A declared tool is what its name says, whatever is in it.
+          tool: tool === null || source === "tool_definitions" ? tool : namePattern(tool),
           resent,
           calls: 0,
           tokens: 0,

@@ -11,8 +11,6 @@ import {
 import { callGroup, sharedLength } from "./prompts.js";
 import { firstIndex } from "./running-sums.js";
 
-export { callGroup };
-
 /** UTF-8 bytes a token: the usual figure, and the densest that we believe (JSON full of numbers, or Chinese). */
 const USUAL_BYTES = 4;
 const DENSEST_BYTES = 2.2;

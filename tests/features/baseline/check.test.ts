@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { check, ingest, saveBaseline } from "../../../src/index.js";
+import { check, ingest, saveBaseline, trust } from "../../../src/index.js";
 import { needs } from "../../support/needs.js";
 import { inputFile, Project, REPO } from "../../support/project.js";
 import { run } from "../../support/run.js";
@@ -113,6 +113,7 @@ describe("budgets", () => {
   ])("a budget on plugins can be %s", async (status, found) => {
     const modules = [inputFile(`export default () => ${found};`, "detector.mjs")];
     const project = new Project({ analyzers: { plugins: { modules } } });
+    await project.call(trust);
     expect((await judge(calls(1), { failOn: ["plugin"] }, project)).status).toBe(status);
   });
 

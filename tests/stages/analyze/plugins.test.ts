@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { importRuns } from "../../../src/index.js";
+import { importRuns, trust } from "../../../src/index.js";
 import { sample } from "../../support/agent-replay.js";
 import { Project } from "../../support/project.js";
 
@@ -40,7 +40,9 @@ test("plugins run in the workers, and one that throws is named while the others 
   expect(project.json(["analyze", "latest"]).findings).toHaveLength(2);
 
   project.configure({ analyzers: { plugins: { modules: ["good.mjs"] } } });
+  await project.call(trust);
   expect(project.json(["profile"]).fixes.map(({ kind }) => kind)).toContain("closes_tickets");
   plugin("good.mjs", "export default () => [];");
+  await project.call(trust);
   expect(project.json(["profile"]).summary.issue_count).toBe(2);
 });

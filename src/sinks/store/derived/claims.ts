@@ -25,6 +25,7 @@ export async function resolveClaims(
   const rank = `list_position(${kinds(claimants)}, kind)`;
   const isRepricing = `list_contains(${kinds(claimants.filter(({ reprices }) => reprices))}, kind)`;
   const isLive = `NOT list_contains(${literalList(ignoredFixes)}, fix_id)`;
+  await separateFixIds(connection);
   await connection.run(`
     DELETE FROM claims;
     DELETE FROM issue_amounts;
@@ -72,4 +73,14 @@ export async function resolveClaims(
       FROM claimed JOIN counted_traces USING (trace_id))
     SELECT issue_id, usd, ${upTo("room", "saving_usd", "trace")}
     FROM room WINDOW trace AS (PARTITION BY trace_id ORDER BY rank, issue_id)`);
+}
+
+/** Among tens of thousands of causes, two may share the 8 digits of a fix's id. Both then get 16. */
+async function separateFixIds(connection: Store["connection"]): Promise<void> {
+  const cause = "concat_ws(chr(10), kind, agent, subject, cause)";
+  await connection.run(`
+    UPDATE findings SET fix_id = 'fix-' || left(sha256(${cause}), 16)
+    WHERE fix_id IN (SELECT fix_id FROM findings GROUP BY fix_id HAVING min(${cause}) <> max(${cause}));
+    UPDATE finding_claims c SET fix_id = f.fix_id FROM findings f
+    WHERE length(f.fix_id) > 12 AND f.issue_id = c.issue_id AND f.fix_id <> c.fix_id`);
 }

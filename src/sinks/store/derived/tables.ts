@@ -14,6 +14,7 @@ export const COUNTED_SPANS = defineTable<CountedSpanRow>("counted_spans", {
   source: "text",
   kind: "text",
   name: "text",
+  full_name: "prose",
   agent: "text",
   model: "text",
   prompt_name: "text",
@@ -42,6 +43,7 @@ export const COUNTED_SPANS = defineTable<CountedSpanRow>("counted_spans", {
 export const COUNTED_TRACES = defineTable<CountedTraceRow>("counted_traces", {
   trace_id: "prose",
   name: "text",
+  full_name: "prose",
   source: "text",
   root_span_id: "prose",
   root_name: "text",

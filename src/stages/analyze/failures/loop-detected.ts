@@ -1,5 +1,6 @@
 import { wholeNumber } from "../../../config/setting.js";
 import { formatList, plural } from "../../../model/format.js";
+import { namePattern } from "../../../model/name-pattern.js";
 import type { Step } from "../../../model/trace.js";
 import { namesAnyOf } from "../../../payload/effect.js";
 import { asksForProgress } from "../duplicate-calls.js";
@@ -77,7 +78,9 @@ function describeLoop(steps: Step[], period: number): Failure {
   const names = [...new Set(steps.slice(0, period).map(({ name }) => `\`${name}\``))];
   return {
     steps,
-    cause: names.toSorted().join(),
+    cause: [...new Set(steps.slice(0, period).map(({ name, model }) => `\`${namePattern(name, model)}\``))]
+      .sort()
+      .join(),
     message: `The agent made ${period === 1 ? "the same call" : `the same ${period} calls`} of ${formatList(names)} ${plural(rounds, "time")}, with the same results.`,
     severity: "medium",
     confidence: "high",

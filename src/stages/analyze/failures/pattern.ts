@@ -1,5 +1,6 @@
 import type { Advice, Claim, Detail, Evidence, Finding, Level } from "../../../model/finding.js";
 import { plural } from "../../../model/format.js";
+import { namePattern } from "../../../model/name-pattern.js";
 import type { Step, Trace } from "../../../model/trace.js";
 import type { Analyzer, AnalyzerOptions, Case, Declaration, SettingsOf, Surroundings } from "../analyzer.js";
 import { evidenceFor, involving } from "../waste.js";
@@ -83,7 +84,7 @@ export function toFinding(trace: Trace, failure: Failure): Finding<FailureDetail
     firstSeen,
     lastSeen,
     totalCost,
-    subject: failure.subject ?? subject,
+    subject: failure.subject === undefined ? subject : namePattern(failure.subject),
     cause: failure.cause ?? "",
     title: message.replaceAll("`", "").replace(/\.$/, ""),
     severity,
