@@ -25,7 +25,7 @@ export function trustPath({ root, env }: TrustPlace): string {
 
 /** The digest of a module's file, and of each file that it imports by a relative path, by their real paths. */
 export function moduleDigests(path: string, found = new Map<string, string>()): Map<string, string> {
-  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return found;
+  if (!existsSync(path) || !statSync(path).isFile()) return found;
   const file = realpathSync(path);
   if (found.has(file)) return found;
   const content = readFileSync(file);

@@ -17,20 +17,20 @@ test("archives in a folder are read, with what is compressed or packed inside th
   });
   const project = new Project();
   const { summary, audit } = await project.profile(folder);
-  expect([summary.total_cost_usd, audit.unread_files.count]).toEqual([31, 0]);
+  expect([Number(summary.total_cost_usd), audit.unread_files.count]).toEqual([31, 0]);
   expect(await project.ingest(folder)).toMatchObject({ row_count: 0, warnings: [] });
 });
 
 test("a tar is read from a pipe", async () => {
   const input = gzipSync(await tar({ "a.jsonl": file("a", 3) }));
-  expect(new Project().json(["profile", "-"], { input }).summary.total_cost_usd).toBe(3);
+  expect(Number(new Project().json(["profile", "-"], { input }).summary.total_cost_usd)).toBe(3);
 });
 
 test("a bad member is named with its position, and the others are stored", async () => {
   const project = new Project();
   const path = inputFile(zip({ "a.jsonl": file("a", 1), "b.jsonl": `${file("b", 2)}{oops\n${file("c", 2)}` }), "x.zip");
   await expect(project.ingest(path)).rejects.toThrow(/x\.zip\/b\.jsonl, line 3 /);
-  expect((await project.profile()).summary.total_cost_usd).toBe(1);
+  expect(Number((await project.profile()).summary.total_cost_usd)).toBe(1);
 });
 
 test("a damaged archive, or one that expands too far or nests too deep, is refused by that cause", async () => {
@@ -66,5 +66,5 @@ test("what may hold traces and was not read is named in the summary and the repo
 test.each([1, 9, 40, 200])("a rotated file that opens %i bytes into a line is not passed over", async (cut) => {
   const folder = inputFolder({ "a.jsonl": file("a", 1), "a.jsonl.1": (file("x", 0) + file("b", 2)).slice(cut) });
   await expect(new Project().ingest(folder)).rejects.toThrow(/a\.jsonl\.1, line 1 /);
-  expect((await new Project().profile(folder, { skipInvalid: true })).summary.total_cost_usd).toBe(3);
+  expect(Number((await new Project().profile(folder, { skipInvalid: true })).summary.total_cost_usd)).toBe(3);
 });

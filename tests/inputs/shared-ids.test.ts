@@ -12,7 +12,7 @@ const chat = (id, model, replies = ["Done."]) => ({
 const tasks = (model) => Array.from({ length: 10 }, (_, at) => chat(`task-${at}`, model));
 const totals = async (project) => {
   const { summary } = await project.profile();
-  return [summary.trace_count, summary.total_cost_usd];
+  return [summary.trace_count, Number(summary.total_cost_usd)];
 };
 const ids = (project) => project.sql("SELECT trace_id FROM normalized_traces ORDER BY 1");
 

@@ -1,7 +1,8 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { importRuns, prune } from "../../src/index.js";
+import { importRuns, pruneStore } from "../../src/index.js";
+import { runDocument } from "../support/agent-replay.js";
 import { inputFile, Project } from "../support/project.js";
 import { costing, retries, run } from "../support/run.js";
 
@@ -21,7 +22,7 @@ test("a user or session id on the root is masked in its children, whichever file
 test("with previews off no payload is kept, in an error or in an Agent Replay file", async () => {
   const project = new Project(NO_PREVIEWS);
   const step = { step_id: "a", type: "tool_call", name: "search", input: "zebra in", output: "zebra out", error: "zebra error" };
-  const file = { schema_version: "0.1", run_id: "r", agent_name: "a", task: "zebra task", final_output: "zebra", steps: [step] };
+  const file = runDocument([step], { task: "zebra task", final_output: "zebra" });
   await project.call(importRuns, inputFile(JSON.stringify(file), "run.json"));
   const { summary } = await project.profile(retries("lookup", { error: "cannot parse 'zebra plans'" }));
   expect(summary.issues_by_kind.retry_loop).toBe(1);
@@ -29,7 +30,7 @@ test("with previews off no payload is kept, in an error or in an Agent Replay fi
 });
 
 test.each([
-  ["a new pattern", { privacy: { redact: { custom_patterns: ["ZEBRA-\\d+"] } } }],
+  ["a new pattern", { privacy: { redact: { custom_patterns: [{ name: "code", regex: "ZEBRA-\\d+" }] } } }],
   ["previews off", NO_PREVIEWS],
 ])("%s applies to what is stored at the next command, and names earlier outputs", async (_, config) => {
   const project = new Project();
@@ -52,8 +53,8 @@ test("pruned runs stay out when a changed setting has their file read again", as
   const project = new Project();
   const path = inputFile([...costing("old", 1), ...run({ id: "new", at: 86_400 * 9 }, (r) => r.model({ cost: 2 }))]);
   await project.ingest(path);
-  await project.call(prune, { before: "2026-11-05" });
+  await project.call(pruneStore, { before: "2026-11-05" });
   project.configure({ privacy: { max_evidence_chars: 900 } });
   expect(await project.ingest(path)).toMatchObject({ file_count: 1 });
-  expect((await project.profile()).summary).toMatchObject({ trace_count: 1, total_cost_usd: 2 });
+  expect((await project.profile()).summary).toMatchObject({ trace_count: 1, total_cost_usd: "2.000000000" });
 });

@@ -1,8 +1,10 @@
 import { isUtf8 } from "node:buffer";
 import { createRequire } from "node:module";
-import { InputFault } from "../../model/errors.js";
+import { InputFault, UnknownShape } from "../../model/errors.js";
 
-const UNDECODABLE = "the text cannot be decoded as UTF-8, UTF-16 or Windows-1252; save the file as UTF-8";
+const UNDECODABLE =
+  "the text cannot be decoded as UTF-8, Windows-1252, or UTF-16 with a byte-order mark; save the file as UTF-8";
+const UNMARKED_UTF16 = /^([\n\r -~]\0){4}|^(\0[\n\r -~]){4}/;
 const BYTE_ORDER_MARKS: Partial<Record<string, string>> = { fffe: "utf-16le", feff: "utf-16be" };
 
 /** Windows-1252 has no such character, and no Western word has five accents in a row. Other code pages read so. */
@@ -10,6 +12,7 @@ const NOT_WESTERN = /[\u0080-\u009f\ufffd]|[^\0-\x7f]{5}|Ã[^\0-\x7f]|â€/;
 
 /** Null unless the bytes open with the mark of UTF-16, as PowerShell's `>` writes it. */
 export function utf16Of(head: Buffer): string | null {
+  if (UNMARKED_UTF16.test(head.toString("latin1", 0, 8))) throw new UnknownShape(UNDECODABLE);
   return BYTE_ORDER_MARKS[head.toString("hex", 0, 2)] ?? null;
 }
 

@@ -13,13 +13,13 @@ test("a command waits its turn and says so, and gives up after the stated time",
   await project.holdingStore("write", async () => {
     const child = project.start(["ingest", inputFile(costing("b", 1))]);
     waiting = once(child, "exit");
-    expect(String((await once(child.stderr, "data"))[0])).toMatch(/Waiting.*600/s);
+    expect(String((await once(child.stderr, "data"))[0])).toMatch(/Waiting.*10 min/s);
     const refused = await finished(project.start(["store", "stats", "--wait", "0"]));
     expect(refused).toMatchObject({ status: 2, stderr: expect.stringContaining("store is busy") });
     await expect(project.use((other) => top(other, {}), { waitSeconds: 0.1 })).rejects.toMatchObject({ code: "store_busy" });
   });
   expect(await waiting).toEqual([0, null]);
-  expect((await project.profile()).summary.total_cost_usd).toBe(2);
+  expect(Number((await project.profile()).summary.total_cost_usd)).toBe(2);
 });
 
 test("readers share the store", async () => {
@@ -39,20 +39,20 @@ test("twenty mixed commands at once all succeed, with the totals of running them
   );
   const results = await Promise.all(commands.map((args) => finished(project.start(args))));
   expect(results.filter(({ status }) => status !== 0)).toEqual([]);
-  expect((await project.profile()).summary).toMatchObject({ trace_count: 8, total_cost_usd: 170 });
+  expect((await project.profile()).summary).toMatchObject({ trace_count: 8, total_cost_usd: "170.000000000" });
 });
 
 test("several commands may create the store at once", async () => {
   const project = new Project();
   const results = await Promise.all([1, 2, 4].map((cost) => finished(project.start(["ingest", inputFile(costing(`r${cost}`, cost))]))));
   expect(results.filter(({ status }) => status !== 0)).toEqual([]);
-  expect((await project.profile()).summary.total_cost_usd).toBe(7);
+  expect(Number((await project.profile()).summary.total_cost_usd)).toBe(7);
 });
 
 test("a reader behind a slow pipe does not hold the store", async () => {
   const project = new Project();
   await project.analyze(costing("a", 1));
-  const reader = project.start(["sql", "SELECT i, repeat('x', 50) AS x FROM range(50000) t(i)", "--format", "csv"]);
+  const reader = project.start(["sql", "SELECT i, repeat('x', 50) AS x FROM range(50000) t(i)", "--csv"]);
   await once(reader.stdout, "readable");
   const ingested = await finished(project.start(["ingest", inputFile(costing("b", 1)), "--wait", "60"]));
   expect(ingested.status).toBe(0);
@@ -66,7 +66,7 @@ test.each(["what?", "a?b=c#d", "it's [1]*"])("a folder may be named %s", async (
   project.root = join(parent, name);
   mkdirSync(project.root);
   await project.ingest(costing("a", 1));
-  expect((await project.profile(costing("b", 2))).summary.total_cost_usd).toBe(3);
+  expect(Number((await project.profile(costing("b", 2))).summary.total_cost_usd)).toBe(3);
   expect(readdirSync(parent)).toEqual([name]);
 });
 
