@@ -2,6 +2,8 @@ import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { listRuns } from "../../src/index.js";
+import { runDocument } from "../support/agent-replay.js";
+import { Project } from "../support/project.js";
 import { AgentProject, agent, example } from "../support/agents.js";
 
 describe("picking runs up", () => {
@@ -39,4 +41,11 @@ describe("picking runs up", () => {
     }
     expect(project.run(["list"])).toMatchObject({ status: 0, stderr: "" });
   });
+});
+
+
+test("a model call that a fork served costs nothing, and is not unpriced", async () => {
+  const step = { step_id: "a", type: "llm_call", name: "plan", metadata: { agentprof: { served: "recording" } } };
+  const { audit } = await new Project().profile([runDocument([step])]);
+  expect(audit.unpriced_calls).toBe(0);
 });

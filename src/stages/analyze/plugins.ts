@@ -1,7 +1,8 @@
-import { statSync } from "node:fs";
+import { hash } from "node:crypto";
 import { basename, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { listOf } from "../../config/setting.js";
+import { moduleDigests } from "../../config/trust.js";
 import { errorMessage } from "../../model/errors.js";
 import type { Finding, Level } from "../../model/finding.js";
 import { isObject } from "../../model/json.js";
@@ -34,7 +35,7 @@ async function loadPlugins({ modules }: { modules: readonly string[] }): Promise
 /** The file's time is part of the URL, so that an edit reruns the plugin and loads it afresh. */
 function pluginUrl(root: string, path: string): string {
   const file = resolve(root, path);
-  return `${pathToFileURL(file).href}?modified=${statSync(file, { throwIfNoEntry: false })?.mtimeMs}`;
+  return `${pathToFileURL(file).href}?content=${hash("sha256", [...moduleDigests(file).values()].join())}`;
 }
 
 function fileName(url: string): string {

@@ -108,6 +108,7 @@ function stepSpan(step: RunStep, spanId: string, start: Micros): Span {
     statusMessage: error,
     model,
     usage: isObject(usage) ? readProviderUsage(usage, "usage") : null,
+    cost: served && step.type === "llm_call" ? { total: 0n, split: null } : null,
     input: body(step.input),
     output: body(step.output),
     metadata: step.metadata,
