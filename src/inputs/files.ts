@@ -5,7 +5,7 @@ import { AgentProfError, describeSystemError } from "../model/errors.js";
 import type { Member } from "../stages/read/archives.js";
 import type { Input } from "./input.js";
 import { streamInput } from "./input.js";
-import { isDataFile, isPassedOver } from "./names.js";
+import { isDataFile, isPassedOver, SESSION_FOLDERS } from "./names.js";
 
 export interface PathOptions {
   cwd: string;
@@ -47,6 +47,10 @@ export function listInputs(paths: readonly string[], { cwd, storePath, stdin }: 
     else if (!folders.has(path)) {
       folders.add(path);
       const entries = readdirSync(path, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
+      for (const [hidden, inner] of SESSION_FOLDERS) {
+        const sessions = join(path, hidden, inner);
+        if (existsSync(sessions)) add(join(label, hidden, inner), realpathSync(sessions), statSync(sessions), true);
+      }
       for (const entry of entries.filter(({ name }) => !isPassedOver(name))) {
         const child = join(path, entry.name);
         const target = statSync(child, { throwIfNoEntry: false });
@@ -77,9 +81,8 @@ export function listInputs(paths: readonly string[], { cwd, storePath, stdin }: 
 /** Null for a member that would be passed over in a folder. */
 export function memberInput(archive: Input, { name, bytes }: Member): Input | null {
   const parts = name.split("/").filter((part) => part !== "" && part !== "." && part !== "..");
-  // Only the last part may be hidden: an archive of `.claude/` was made to be read.
-  if (parts.some((part, at) => isPassedOver(part) && (at === parts.length - 1 || !/^\.(claude|codex)$/.test(part))))
-    return null;
+  const holdsSessions = (at: number): boolean => SESSION_FOLDERS.get(parts[at] as string) === (parts[at + 1] ?? "");
+  if (parts.some((part, at) => isPassedOver(part) && !holdsSessions(at))) return null;
   const inner = parts.join("/");
   return {
     ...streamInput(`${archive.label}/${inner}`, () => bytes),

@@ -5,6 +5,7 @@ import { memoize } from "./memo.js";
 const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/gi;
 /** Letters and digits, with a digit among them. `[EMAIL]`, `gpt` and `orders` are not candidates. */
 const CANDIDATE = /(?<![A-Za-z\d])[A-Za-z]*\d[A-Za-z\d]*/g;
+const DATE = /^20\d\d-?[01]\d-?[0-3]\d(?!\d)/;
 const ID = "{id}";
 
 function isId(word: string, before: string, after: string): boolean {
@@ -24,7 +25,7 @@ function fold(name: string, isModelCall: boolean): string {
   return name.replace(UUID, ID).replace(CANDIDATE, (word, at: number, text: string) => {
     const [before, after] = [text.slice(Math.max(0, at - 2), at), text.slice(at + word.length, at + word.length + 2)];
     // A model call is often named for its model, and `claude-3-5-sonnet-20241022` holds no id.
-    const isVersion = isModelCall && /[-@]$/.test(before);
+    const isVersion = /[-@]$/.test(before) && (isModelCall || DATE.test(text.slice(at, at + 11)));
     return !isVersion && isId(word, before, after) ? ID : word;
   });
 }
@@ -35,9 +36,4 @@ const foldModelCall = memoize((name) => fold(name, true));
 /** `GET /orders/123/items?page=2` becomes `GET /orders/{id}/items?page={id}`. `gpt-4o`, `v2` and `step 3` stay. */
 export function namePattern(name: string, model: string | null = null): string {
   return model === null ? foldAny(name) : foldModelCall(name);
-}
-
-/** An agent with no span of its own is named for its run's root, which may be a model call. */
-export function agentPattern(agent: string): string {
-  return /-20\d{2}-?\d{2}-?\d{2}$/.test(agent) ? foldModelCall(agent) : foldAny(agent);
 }

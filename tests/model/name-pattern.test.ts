@@ -15,7 +15,7 @@ test.each([
 ])("%s is folded", (name, pattern) => expect(namePattern(name)).toBe(pattern));
 
 test("versions, steps and words with digits stay", () => {
-  for (const name of ["gpt-4o", "GET /v2/orders", "step 3", "sha256sum", "base64_decode", "python3.11", "s3_upload"])
+  for (const name of ["gpt-4o", "GET /v2/orders", "step 3", "sha256sum", "base64_decode", "python3.11", "s3_upload", "gpt-4o-2024-08-06", "claude-3-5-sonnet-20241022"])
     expect(namePattern(name)).toBe(name);
   expect(namePattern("chat claude-3-5-sonnet-20241022", "claude")).toBe("chat claude-3-5-sonnet-20241022");
 });

@@ -1,18 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { compileCustomPattern } from "../../src/config/custom-pattern.js";
-import { type RedactionRules, Redactor } from "../../src/privacy/redact/redactor.js";
+import { Redactor } from "../../src/privacy/redact/redactor.js";
 import { noise, SECRETS } from "../support/secrets.js";
+import { ALL_RULES, redactor } from "./redactor-support.js";
 
-const ALL: RedactionRules = {
-  emails: true,
-  phone_numbers: true,
-  api_keys: true,
-  credit_cards: true,
-  jwt_tokens: true,
-  custom_patterns: [],
-};
-const redactor = new Redactor(ALL);
 const QUICK = { seed: 7, numRuns: 500 };
 const raw = String.raw;
 
@@ -156,7 +148,7 @@ describe("redact", () => {
     ["credit_cards", "card"],
     ["jwt_tokens", "jwt"],
   ])("switches off %s", (rule, kind) => {
-    const lenient = new Redactor({ ...ALL, [rule]: false });
+    const lenient = new Redactor({ ...ALL_RULES, [rule]: false });
     expect(lenient.redact(planted(kind))).toBe(planted(kind));
     for (const always of ["json_key", "private_key", "connection_string", "cookie", "url_query"]) {
       expect(lenient.redact(planted(always))).not.toBe(planted(always));
@@ -347,7 +339,7 @@ describe("redactValue", () => {
 
 describe("custom patterns", () => {
   const withPattern = (regex: string): Redactor =>
-    new Redactor({ ...ALL, custom_patterns: [{ name: "case id", regex }] });
+    new Redactor({ ...ALL_RULES, custom_patterns: [{ name: "case id", regex }] });
 
   it.each([
     [raw`(?i)\bcase-(?P<n>\d)(?P=n)`, raw`a\nCASE-11 case-12`, raw`a\n[CASE_ID] case-12`],

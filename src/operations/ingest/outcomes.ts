@@ -1,5 +1,6 @@
 import { fileSize } from "../../inputs/input.js";
 import { isDataFile } from "../../inputs/names.js";
+import { isSideFile } from "../../inputs/side-files.js";
 import { type InputFault, NOT_AN_OBJECT, Truncated, UnknownShape } from "../../model/errors.js";
 import { formatCount, plural } from "../../model/format.js";
 import { MAX_SPANS_PER_TRACE } from "../../model/limits.js";
@@ -145,6 +146,7 @@ export class Outcomes {
     if (isStray && !isData && !holdsJsonRecords) return;
     if (isStray) this.warnings.push(`Skipped ${describeFault(reading, refusal)}`);
     else this.errors.push(describeFault(reading, refusal));
+    if (isStray && isSideFile(input)) return;
     if (reading.archive?.members) reading.archive.members.failed++;
     let outermost = reading;
     while (outermost.archive) outermost = outermost.archive;

@@ -38,6 +38,7 @@ export function migrationSql(): string {
     ALTER TABLE imports RENAME COLUMN cutting TO resume_key;
     ${["imported_spans", "imported_traces"].map((table) => addColumns(table, "user_shape INTEGER", "session_shape INTEGER")).join("")}
     ${["imported_spans", "imported_runs"].map((table) => addColumns(table, "record BIGINT", "shared_id VARCHAR")).join("")}
+    ${["counted_spans", "counted_traces"].map((table) => addColumns(table, "full_name VARCHAR")).join("")}
     ${createTableSql(UNREAD_FILES)};
     ${createViewsSql()};
     UPDATE agentprof_state SET value = '${STORE_FORMAT}' WHERE key = 'format'`;

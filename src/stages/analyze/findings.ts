@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import type { Finding } from "../../model/finding.js";
 import { memoize } from "../../model/memo.js";
-import { agentPattern } from "../../model/name-pattern.js";
+import { namePattern } from "../../model/name-pattern.js";
 import { FINDING_CLAIMS, FINDINGS } from "../../sinks/store/derived/tables.js";
 import type { RowSet } from "../../sinks/store/duckdb/batch.js";
 import type { AnyAnalyzer } from "./analyzer.js";
@@ -18,7 +18,7 @@ export function addFindings(
   const taken = new Set<string>();
   for (const finding of findings) {
     const { kind = analyzer.kind, traceId, spanIds, subject, cause, claims, overhead } = finding;
-    const agent = agentPattern(finding.agent);
+    const agent = namePattern(finding.agent);
     let identity = [kind, traceId, spanIds[0], subject, cause].join("\n");
     while (taken.has(identity)) identity += "\n";
     taken.add(identity);

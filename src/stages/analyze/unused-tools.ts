@@ -2,7 +2,7 @@ import { wholeNumber } from "../../config/setting.js";
 import type { Detail } from "../../model/finding.js";
 import { formatCount, formatList, plural } from "../../model/format.js";
 import { money } from "../../model/money.js";
-import { agentPattern } from "../../model/name-pattern.js";
+import { namePattern } from "../../model/name-pattern.js";
 import { defineTable } from "../../sinks/store/duckdb/table.js";
 import type { Analyzer } from "./analyzer.js";
 
@@ -66,19 +66,19 @@ export const unusedTools: Analyzer<"unused_tools", typeof OPTIONS, UnusedDetail,
     const agents = new Map<string, { span_id: string; calls: number; unseen: number; used: Set<string> }>();
     for (const step of trace.steps) {
       if (step.tokens?.prompt.list.segments[0]?.role !== "definition") continue;
-      const known = agents.get(agentPattern(step.agent)) ?? {
+      const known = agents.get(namePattern(step.agent)) ?? {
         span_id: step.id,
         calls: 0,
         unseen: 0,
         used: new Set<string>(),
       };
-      agents.set(agentPattern(step.agent), known);
+      agents.set(namePattern(step.agent), known);
       known.calls++;
       known.unseen += Number(!step.hasOutput && !step.error);
     }
     if (agents.size === 0) return [];
     for (const step of trace.steps) {
-      const used = agents.get(agentPattern(step.agent))?.used;
+      const used = agents.get(namePattern(step.agent))?.used;
       if (step.isTool) used?.add(step.name);
       for (const { tool } of step.output.requests ?? []) used?.add(tool);
       // A call that continues another holds only its new segments.

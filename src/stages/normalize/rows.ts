@@ -1,7 +1,7 @@
 import type { CountedSpanRow } from "../../model/analyzed-rows.js";
 import { getOrAdd } from "../../model/memo.js";
 import type { Money } from "../../model/money.js";
-import { agentPattern, namePattern } from "../../model/name-pattern.js";
+import { namePattern } from "../../model/name-pattern.js";
 import type { Step, Trace } from "../../model/trace.js";
 import type { TraceLine } from "../../sinks/store/derived/span-line.js";
 import { CONTEXT_COSTS, COUNTED_SPANS, COUNTED_TRACES, type ContextCostRow } from "../../sinks/store/derived/tables.js";
@@ -68,7 +68,7 @@ function spanRow(trace: Trace, step: Step): CountedSpanRow {
     kind: step.isTool && step.kind !== "retrieval" ? "tool" : step.kind,
     name,
     full_name: name === step.name ? null : step.name,
-    agent: agentPattern(step.agent),
+    agent: namePattern(step.agent),
     model: step.model,
     prompt_name: step.promptName,
     start_time: step.start,
@@ -105,7 +105,7 @@ function contextRows(trace: Trace): ContextCostRow[] {
       if (!row) {
         row = {
           trace_id: trace.id,
-          agent: agentPattern(step.agent),
+          agent: namePattern(step.agent),
           name: namePattern(step.name, step.model),
           model: step.model,
           source,

@@ -14,7 +14,6 @@ export const COUNTED_SPANS = defineTable<CountedSpanRow>("counted_spans", {
   source: "text",
   kind: "text",
   name: "text",
-  full_name: "prose",
   agent: "text",
   model: "text",
   prompt_name: "text",
@@ -38,12 +37,12 @@ export const COUNTED_SPANS = defineTable<CountedSpanRow>("counted_spans", {
   has_input: "bool",
   has_output: "bool",
   redactions: "text",
+  full_name: "prose",
 });
 
 export const COUNTED_TRACES = defineTable<CountedTraceRow>("counted_traces", {
   trace_id: "prose",
   name: "text",
-  full_name: "prose",
   source: "text",
   root_span_id: "prose",
   root_name: "text",
@@ -63,6 +62,7 @@ export const COUNTED_TRACES = defineTable<CountedTraceRow>("counted_traces", {
   environment: "text",
   release: "text",
   tags: "text",
+  full_name: "prose",
 });
 
 /** What one part of the context cost, over the calls of one name and model by one agent in one trace. */

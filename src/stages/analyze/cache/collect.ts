@@ -1,6 +1,6 @@
 import type { Segment } from "../../../model/facts.js";
 import { getOrAdd, memoize } from "../../../model/memo.js";
-import { agentPattern, namePattern } from "../../../model/name-pattern.js";
+import { namePattern } from "../../../model/name-pattern.js";
 import type { Usage } from "../../../model/span.js";
 import type { Prompt, PromptTokens, SegmentList, Step, Trace } from "../../../model/trace.js";
 import type { RowSet, TableWriter } from "../../../sinks/store/duckdb/batch.js";
@@ -121,7 +121,7 @@ function callRow({ traceId, step, tokens, model, key, prefixes, isFirst }: Call,
     call_key: key,
     trace_id: traceId,
     span_id: step.id,
-    agent: agentPattern(step.agent),
+    agent: namePattern(step.agent),
     name: step.promptName ?? namePattern(step.name, step.model),
     model,
     start_time: step.start,
