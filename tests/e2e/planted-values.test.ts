@@ -20,7 +20,8 @@ const PLACES = [
 ];
 
 test("no planted secret or personal value reaches any file or output, wherever it stands in a trace", async () => {
-  const planting = (form) => fc.record({ value: form.value, place: fc.constantFrom(...PLACES), form: fc.constant(form) });
+  const planting = (form) =>
+    fc.record({ value: form.value, place: fc.constantFrom(...PLACES), form: fc.constant(form) });
   const cases = fc.sample(fc.tuple(...PLANTED_FORMS.map(planting)), { seed: 15, numRuns: 6 }).flat();
   const rows = cases.flatMap(({ form, value, place }) =>
     run({}, (r) => {

@@ -69,7 +69,6 @@ test.each([1, 9, 40, 200])("a rotated file that opens %i bytes into a line is no
   expect(Number((await new Project().profile(folder, { skipInvalid: true })).summary.total_cost_usd)).toBe(3);
 });
 
-
 test("side files are not taken for lost traces, and a coding agent's hidden sessions are read", async () => {
   const files = {
     "a.jsonl": file("a", 1),
@@ -77,7 +76,10 @@ test("side files are not taken for lost traces, and a coding agent's hidden sess
     ".claude/settings.json": '{"model": "opus"}',
     ".claude/projects/p/b.jsonl": file("b", 2),
   };
-  for (const path of [inputFolder({ ...files, "rewards.json": '{"task-0": 1}' }), inputFile(await tar(files), "x.tar")]) {
+  for (const path of [
+    inputFolder({ ...files, "rewards.json": '{"task-0": 1}' }),
+    inputFile(await tar(files), "x.tar"),
+  ]) {
     const { summary, audit } = await new Project().profile(path);
     expect([Number(summary.total_cost_usd), audit.unread_files.count]).toEqual([3, 0]);
   }

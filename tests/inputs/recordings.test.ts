@@ -3,8 +3,8 @@ import { writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { listRuns } from "../../src/index.js";
 import { runDocument } from "../support/agent-replay.js";
-import { Project } from "../support/project.js";
 import { AgentProject, agent, example } from "../support/agents.js";
+import { Project } from "../support/project.js";
 
 describe("picking runs up", () => {
   test("a run is read again when it grows, and otherwise no write lock is needed", async () => {
@@ -42,7 +42,6 @@ describe("picking runs up", () => {
     expect(project.run(["list"])).toMatchObject({ status: 0, stderr: "" });
   });
 });
-
 
 test("a model call that a fork served costs nothing, and is not unpriced", async () => {
   const step = { step_id: "a", type: "llm_call", name: "plan", metadata: { agentprof: { served: "recording" } } };

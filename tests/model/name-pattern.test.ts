@@ -15,7 +15,17 @@ test.each([
 ])("%s is folded", (name, pattern) => expect(namePattern(name)).toBe(pattern));
 
 test("versions, steps and words with digits stay", () => {
-  for (const name of ["gpt-4o", "GET /v2/orders", "step 3", "sha256sum", "base64_decode", "python3.11", "s3_upload", "gpt-4o-2024-08-06", "claude-3-5-sonnet-20241022"])
+  for (const name of [
+    "gpt-4o",
+    "GET /v2/orders",
+    "step 3",
+    "sha256sum",
+    "base64_decode",
+    "python3.11",
+    "s3_upload",
+    "gpt-4o-2024-08-06",
+    "claude-3-5-sonnet-20241022",
+  ])
     expect(namePattern(name)).toBe(name);
   expect(namePattern("chat claude-3-5-sonnet-20241022", "claude")).toBe("chat claude-3-5-sonnet-20241022");
 });
@@ -27,7 +37,9 @@ test("calls that differ in an id make one fix and one row, and keep their own na
   });
   const project = new Project();
   const { fixes } = await project.profile(rows.flat());
-  expect(fixes.filter(({ kind }) => kind === "retry_loop")).toMatchObject([{ title: expect.stringContaining("GET /orders/{id}") }]);
+  expect(fixes.filter(({ kind }) => kind === "retry_loop")).toMatchObject([
+    { title: expect.stringContaining("GET /orders/{id}") },
+  ]);
   expect((await project.call(top, { by: "tool" })).rows).toHaveLength(1);
   expect(await project.sql("SELECT count(DISTINCT name)::INT AS names FROM normalized_spans")).toEqual([{ names: 60 }]);
 });

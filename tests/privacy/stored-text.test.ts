@@ -21,7 +21,14 @@ test("a user or session id on the root is masked in its children, whichever file
 
 test("with previews off no payload is kept, in an error or in an Agent Replay file", async () => {
   const project = new Project(NO_PREVIEWS);
-  const step = { step_id: "a", type: "tool_call", name: "search", input: "zebra in", output: "zebra out", error: "zebra error" };
+  const step = {
+    step_id: "a",
+    type: "tool_call",
+    name: "search",
+    input: "zebra in",
+    output: "zebra out",
+    error: "zebra error",
+  };
   const file = runDocument([step], { task: "zebra task", final_output: "zebra" });
   await project.call(importRuns, inputFile(JSON.stringify(file), "run.json"));
   const { summary } = await project.profile(retries("lookup", { error: "cannot parse 'zebra plans'" }));
@@ -45,7 +52,10 @@ test.each([
   const { status, stderr } = project.run(["list"]);
   expect([status, stderr]).toEqual([0, expect.stringMatching(/earlier\/.*\.html.*exported/s)]);
   for (const folder of ["earlier", "exported"]) rmSync(join(project.root, folder), { recursive: true });
-  expect((await project.profile()).summary).toMatchObject({ total_cost_usd: before.total_cost_usd, issue_count: before.issue_count });
+  expect((await project.profile()).summary).toMatchObject({
+    total_cost_usd: before.total_cost_usd,
+    issue_count: before.issue_count,
+  });
   expect((await project.everything()).match(/.{0,30}ZEBRA-\d/)?.[0]).toBeUndefined();
 });
 

@@ -1,4 +1,5 @@
 import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import {
   cpSync,
   mkdirSync,
@@ -9,10 +10,9 @@ import {
   rmSync,
   writeFileSync,
 } from "node:fs";
-import { once } from "node:events";
-import { text } from "node:stream/consumers";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { stringify } from "yaml";
 import { analyze, ingest, profile, withWorkspace } from "../../src/index.js";
@@ -145,7 +145,6 @@ export function stable(report) {
   const { report_id, generated_at, ...rest } = report;
   return { ...rest, summary: { ...rest.summary, generated_at: null, artifacts: null } };
 }
-
 
 /** Writes files, by their paths, into a new folder outside any project. */
 export function inputFolder(files) {

@@ -149,7 +149,10 @@ function readRows(rows: readonly Row[], delimiter: string): (string[] | InputFau
 }
 
 export function visitCsv(bytes: Buffer, layout: CsvLayout, visitor: RecordVisitor, isAllUtf8: boolean): void {
-  if (isAllUtf8) return visitRows(bytes, layout, visitor, 0);
+  if (isAllUtf8) {
+    visitRows(bytes, layout, visitor, 0);
+    return;
+  }
   const rows = outlineRows(bytes);
   for (const [index, { start }] of rows.entries()) {
     const row = asUtf8(bytes.subarray(start, rows[index + 1]?.start));

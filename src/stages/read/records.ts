@@ -44,7 +44,10 @@ function parseRecords(chunk: Chunk, visitor: RecordVisitor): void {
   const lists = new GrowingLists(bytes);
   const isAllUtf8 = layout.type === "frames" || isUtf8(bytes);
   const visitValue = (start: number, end: number, isOpenLine = false): void => {
-    if (!isAllUtf8) return visitTranscoded(bytes, start, end, visitor, isOpenLine);
+    if (!isAllUtf8) {
+      visitTranscoded(bytes, start, end, visitor, isOpenLine);
+      return;
+    }
     const record = lists.parse(start, end);
     if (record) visitor.record(record, start, () => utf8.decode(bytes.subarray(start, end)));
     else visitJson(bytes, start, end, visitor, isOpenLine);

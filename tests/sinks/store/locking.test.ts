@@ -16,7 +16,9 @@ test("a command waits its turn and says so, and gives up after the stated time",
     expect(String((await once(child.stderr, "data"))[0])).toMatch(/Waiting.*10 min/s);
     const refused = await finished(project.start(["store", "stats", "--wait", "0"]));
     expect(refused).toMatchObject({ status: 2, stderr: expect.stringContaining("store is busy") });
-    await expect(project.use((other) => top(other, {}), { waitSeconds: 0.1 })).rejects.toMatchObject({ code: "store_busy" });
+    await expect(project.use((other) => top(other, {}), { waitSeconds: 0.1 })).rejects.toMatchObject({
+      code: "store_busy",
+    });
   });
   expect(await waiting).toEqual([0, null]);
   expect(Number((await project.profile()).summary.total_cost_usd)).toBe(2);
@@ -33,7 +35,15 @@ test("readers share the store", async () => {
 test("twenty mixed commands at once all succeed, with the totals of running them in turn", async () => {
   const project = new Project();
   await project.ingest(costing("first", 100));
-  const others = [["top"], ["list"], ["analyze"], ["profile"], ["store", "stats"], ["sql", "SELECT 1"], ["show", "first"]];
+  const others = [
+    ["top"],
+    ["list"],
+    ["analyze"],
+    ["profile"],
+    ["store", "stats"],
+    ["sql", "SELECT 1"],
+    ["show", "first"],
+  ];
   const commands = Array.from({ length: 20 }, (_, at) =>
     at % 3 === 0 ? ["ingest", inputFile(costing(`run-${at}`, at + 1))] : others[at % others.length],
   );
@@ -44,7 +54,9 @@ test("twenty mixed commands at once all succeed, with the totals of running them
 
 test("several commands may create the store at once", async () => {
   const project = new Project();
-  const results = await Promise.all([1, 2, 4].map((cost) => finished(project.start(["ingest", inputFile(costing(`r${cost}`, cost))]))));
+  const results = await Promise.all(
+    [1, 2, 4].map((cost) => finished(project.start(["ingest", inputFile(costing(`r${cost}`, cost))]))),
+  );
   expect(results.filter(({ status }) => status !== 0)).toEqual([]);
   expect(Number((await project.profile()).summary.total_cost_usd)).toBe(7);
 });

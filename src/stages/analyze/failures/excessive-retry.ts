@@ -46,7 +46,7 @@ export const excessiveRetry = failurePattern({
         return {
           steps: run,
           cause: errorCause(last),
-          message: `\`${last.name}\` failed ${plural(run.length, "time")} in a row at one target, the last${withError(last) || " like the others"}.`,
+          message: `\`${last.name}\` failed ${plural(run.length, "time")} in a row at one target${withError(last) && `, the last${withError(last)}`}.`,
           severity: isTransient ? "low" : "medium",
           confidence: "high",
           facts: { tool: last.name, count: run.length },
