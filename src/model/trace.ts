@@ -34,7 +34,7 @@ export interface SegmentList {
 }
 
 /** A call's whole prompt: the first `length` segments of the list. */
-export interface Prompt {
+export interface JoinedPrompt {
   list: SegmentList;
   length: number;
   blocks: InputFacts["blocks"];
@@ -55,7 +55,7 @@ export interface TokenLayout {
 
 /** A call's prompt in tokens. */
 export interface PromptTokens {
-  prompt: Prompt;
+  prompt: JoinedPrompt;
   layout: TokenLayout;
   /** Tokens that the export does not show. They are taken to come first, as a system prompt and tools do. */
   hidden: number;
@@ -116,7 +116,7 @@ export interface Step {
   leftOutTokens: number;
   leftOutCost: Money;
   /** Unlike `input.prompt`, it includes the prompt that this one continues. */
-  prompt: Prompt | null;
+  prompt: JoinedPrompt | null;
   tokens: PromptTokens | null;
 }
 

@@ -18,16 +18,13 @@ describe("the report model", () => {
 
   it("folds the tail of the flame graph and tables, the same way in any row order", async () => {
     const rows = Array.from({ length: 400 }, (_, index) =>
-      run(
-        { traceName: `job ${index}`, at: index * 86_400, root: { type: "AGENT", name: `agent${index}` } },
-        (agent) => {
-          for (const call of ["a", "b", "c"]) agent.model({ name: `${call}${index}`, cost: index === 399 ? 5 : 0.01 });
-        },
-      ),
+      run({ traceName: `job${index}`, at: index * 86_400, root: { type: "AGENT", name: `agent${index}` } }, (agent) => {
+        for (const call of ["a", "b", "c"]) agent.model({ name: `${call}${index}`, cost: index === 399 ? 5 : 0.01 });
+      }),
     ).flat();
     const report = await new Project().profile(rows);
     const names = report.flame.children.map(({ name }) => name);
-    expect([names.length, names[0], names.at(-1)]).toEqual([41, "job 399", "(other)"]);
+    expect([names.length, names[0], names.at(-1)]).toEqual([41, "job399", "(other)"]);
     expect(framesOf(report.flame).length).toBeLessThan(3000);
     expect(report.tables.agent.omitted).toBe(380);
     expect(report.trend.periods.length).toBeLessThanOrEqual(62);

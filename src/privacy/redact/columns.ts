@@ -8,10 +8,10 @@ import { type Mask, type Matcher, matchAt, skip } from "./masks.js";
 import { fieldAmong } from "./neighbours.js";
 import type { Field } from "./personal-fields.js";
 import { PERSONAL_TRIGGERS } from "./personal-keys.js";
-import { ALIGNING_SPACES, type Cell, DELIMITERS, type Dialect, readCells } from "./rows.js";
+import { ALIGNING_SPACES, DELIMITERS, readCells, type TableCell, type TableStyle } from "./rows.js";
 import { classifyKey, KEY_STEMS } from "./sensitive-keys.js";
 
-export type Column = Pick<Field, "kind" | "holds"> | undefined;
+export type ColumnMeaning = Pick<Field, "kind" | "holds"> | undefined;
 
 /** A line break after a delimiter and a short last cell. Few lines of prose or code pass, so the rest seldom runs. */
 const HEADING_END =
@@ -100,7 +100,7 @@ function readHeadings(line: string, delimiter: RegExp): string[] | undefined {
   return headings.every((heading) => heading !== undefined) ? headings : undefined;
 }
 
-export function columnOf(heading: string, headings: readonly string[]): Column {
+export function columnOf(heading: string, headings: readonly string[]): ColumnMeaning {
   // `PASS` is a test's result, unless it stands beside an account.
   const kind =
     /^pass$/i.test(heading) && !headings.some((other) => /user|login|email/i.test(other))
@@ -109,7 +109,13 @@ export function columnOf(heading: string, headings: readonly string[]): Column {
   return kind ? { kind, holds: (value) => !EMPTY_CELL.test(value) } : fieldAmong(heading, headings);
 }
 
-function maskRows(text: string, from: number, columns: readonly Column[], dialect: Dialect, masks: Mask[]): number {
+function maskRows(
+  text: string,
+  from: number,
+  columns: readonly ColumnMeaning[],
+  dialect: TableStyle,
+  masks: Mask[],
+): number {
   let done = from;
   for (let start = from; ; ) {
     let end = skip(RULE, text, start);
@@ -127,7 +133,7 @@ function maskRows(text: string, from: number, columns: readonly Column[], dialec
   }
 }
 
-function maskCells(text: string, cells: readonly Cell[], columns: readonly Column[], masks: Mask[]): void {
+function maskCells(text: string, cells: readonly TableCell[], columns: readonly ColumnMeaning[], masks: Mask[]): void {
   cells.forEach(({ start, end }, index) => {
     const column = columns[index];
     if (end > start && column?.holds(text.slice(start, end))) masks.push({ start, end, kind: column.kind });

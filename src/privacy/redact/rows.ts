@@ -2,12 +2,12 @@
 
 import { matchAt, skip } from "./masks.js";
 
-export interface Cell {
+export interface TableCell {
   start: number;
   end: number;
 }
 
-export interface Dialect {
+export interface TableStyle {
   delimiter: RegExp;
   /** How many a line break is written with: 0 in plain text, 1 in a JSON string, 2 in a string inside that. */
   backslashes: number;
@@ -27,13 +27,13 @@ const LONGEST_LINE = 4096;
 export function readCells(
   text: string,
   from: number,
-  dialect: Dialect,
+  dialect: TableStyle,
   expected: number,
-): { cells: Cell[]; end: number } {
+): { cells: TableCell[]; end: number } {
   const end = lineEnd(text, from, dialect.backslashes);
   const line = text.slice(from, end);
   const quote = `${"\\".repeat(Math.max(0, 2 * dialect.backslashes - 1))}"`;
-  const cells: Cell[] = [];
+  const cells: TableCell[] = [];
   for (let index = 0; cells.length <= expected; ) {
     const start = skip(PADDING, line, index);
     const closing = line.startsWith(quote, start) ? closingQuote(line, start + quote.length, quote) : undefined;

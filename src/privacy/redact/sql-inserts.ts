@@ -1,6 +1,6 @@
 // Masks the values of sensitive columns in `INSERT INTO users (id, password) VALUES (1, 'x'), (2, 'y')`.
 
-import { type Column, columnOf } from "./columns.js";
+import { type ColumnMeaning, columnOf } from "./columns.js";
 import { type Mask, type Matcher, matchAt } from "./masks.js";
 
 const SPACE = String.raw`(?:\s|\\{1,16}[nrt]){0,64}`;
@@ -26,7 +26,7 @@ export const sqlInserts: Matcher = {
   },
 };
 
-function maskRows(text: string, from: number, columns: readonly Column[], masks: Mask[]): number {
+function maskRows(text: string, from: number, columns: readonly ColumnMeaning[], masks: Mask[]): number {
   let index = from;
   let position = 0;
   for (let value = matchAt(VALUE, text, index); value; value = matchAt(VALUE, text, index)) {

@@ -1,5 +1,5 @@
 import type { Segment } from "../../model/facts.js";
-import type { Prompt, SegmentList, Step } from "../../model/trace.js";
+import type { JoinedPrompt, SegmentList, Step } from "../../model/trace.js";
 
 let lastGroup = { agent: "", name: "", model: null as string | null, key: "\n\nnull" };
 
@@ -20,8 +20,8 @@ export function sameSegment(a: Segment | undefined, b: Segment | undefined): boo
  * continues. An export repeats the prompt, which is then compared with the last one of its group.
  */
 export function joinPrompts(steps: readonly Step[]): void {
-  const byId = new Map<string, Prompt>();
-  const latest = new Map<string, Prompt>();
+  const byId = new Map<string, JoinedPrompt>();
+  const latest = new Map<string, JoinedPrompt>();
   const hasContinuations = steps.some((step) => step.input.continues !== undefined);
   for (const step of steps) {
     const { continues, prompt: segments, blocks } = step.input;
@@ -38,7 +38,7 @@ export function joinPrompts(steps: readonly Step[]): void {
   }
 }
 
-function extend(earlier: Prompt, added: readonly Segment[], blocks: Prompt["blocks"]): Prompt {
+function extend(earlier: JoinedPrompt, added: readonly Segment[], blocks: JoinedPrompt["blocks"]): JoinedPrompt {
   const isBranch = earlier.list.segments.length > earlier.length;
   const list: SegmentList = isBranch
     ? { segments: segmentsOf(earlier), bytes: earlier.list.bytes.slice(0, earlier.length + 1) }
@@ -51,12 +51,12 @@ function extend(earlier: Prompt, added: readonly Segment[], blocks: Prompt["bloc
 }
 
 /** A copy, so ask only for what is new where every call of a conversation does so. */
-export function segmentsOf({ list, length }: Prompt, from = 0): Segment[] {
+export function segmentsOf({ list, length }: JoinedPrompt, from = 0): Segment[] {
   return list.segments.slice(from, length);
 }
 
 /** How many leading segments two prompts have in common. */
-export function sharedLength(a: Prompt, b: Prompt): number {
+export function sharedLength(a: JoinedPrompt, b: JoinedPrompt): number {
   const most = Math.min(a.length, b.length);
   return a.list === b.list ? most : countShared(a.list.segments, b.list.segments, most);
 }

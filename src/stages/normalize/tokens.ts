@@ -1,13 +1,7 @@
 import { getOrAdd } from "../../model/memo.js";
 import type { Money } from "../../model/money.js";
-import {
-  type Prompt,
-  type PromptTokens,
-  promptTokens,
-  type SegmentList,
-  type Step,
-  type TokenLayout,
-} from "../../model/trace.js";
+import type { JoinedPrompt } from "../../model/trace.js";
+import { type PromptTokens, promptTokens, type SegmentList, type Step, type TokenLayout } from "../../model/trace.js";
 import { callGroup, sharedLength } from "./prompts.js";
 import { firstIndex } from "./running-sums.js";
 
@@ -47,13 +41,13 @@ export function estimateTokens(steps: readonly Step[]): void {
 
 type Fit = Pick<PromptTokens, "layout" | "hidden">;
 
-function fitWhole({ list: { bytes }, length }: Prompt, total: number): Fit {
+function fitWhole({ list: { bytes }, length }: JoinedPrompt, total: number): Fit {
   const visible = visibleTokens(total, bytes[length] as number, length);
   return { layout: { bytes, fitted: length, fittedTokens: visible, ends: [] }, hidden: total - visible };
 }
 
 /** Null unless the count and the prompt both grew, or neither did. */
-function fitAdded(known: PromptTokens, { list: { bytes }, length }: Prompt, total: number): Fit | null {
+function fitAdded(known: PromptTokens, { list: { bytes }, length }: JoinedPrompt, total: number): Fit | null {
   const from = known.prompt.length;
   const growth = total - known.total;
   if (Math.sign(growth) !== Math.sign(length - from)) return null;

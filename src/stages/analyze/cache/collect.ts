@@ -2,7 +2,7 @@ import type { Segment } from "../../../model/facts.js";
 import { getOrAdd, memoize } from "../../../model/memo.js";
 import { namePattern } from "../../../model/name-pattern.js";
 import type { Usage } from "../../../model/span.js";
-import type { Prompt, PromptTokens, SegmentList, Step, Trace } from "../../../model/trace.js";
+import type { JoinedPrompt, PromptTokens, SegmentList, Step, Trace } from "../../../model/trace.js";
 import type { RowSet, TableWriter } from "../../../sinks/store/duckdb/batch.js";
 import { segmentsOf } from "../../normalize/prompts.js";
 import { tokensAt, tokensBefore } from "../../normalize/tokens.js";
@@ -93,7 +93,7 @@ function addPrefixRows(call: Call, minimum: number, table: TableWriter<CachePref
   if (visible && visible.tokens >= minimum) table.push(prefixRow(call, -call.key, visible.prefix, visible.tokens));
 }
 
-function canEndAt({ list: { segments }, length }: Prompt, index: number): boolean {
+function canEndAt({ list: { segments }, length }: JoinedPrompt, index: number): boolean {
   if (index === length - 1) return true;
   const role = (segments[index] as Segment).role;
   return (

@@ -1,5 +1,5 @@
 import type { Segment } from "../../../model/facts.js";
-import type { Prompt } from "../../../model/trace.js";
+import type { JoinedPrompt } from "../../../model/trace.js";
 
 /** Folds text into a 53-bit key. The text is already an HMAC, so this need only mix well. */
 export function extend(key: number, text: string): number {
@@ -31,7 +31,7 @@ export class Prefixes {
     this.heads = [root];
   }
 
-  cover({ list, length }: Prompt): void {
+  cover({ list, length }: JoinedPrompt): void {
     const { keys, heads } = this;
     for (let index = keys.length - 1; index < length; index++) {
       const segment = list.segments[index] as Segment;
